@@ -1,0 +1,21 @@
+"""The one error that bad input raises, and the checks that every part shares."""
+
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line: the value, the rule and the remedy."""
+
+
+def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Refuse a value that is not one of `choices`."""
+    if value not in list(choices):
+        raise InputError(f"{name}={value!r} is not known: choose from {', '.join(map(repr, choices))}.")
+
+
+def require_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse anything but a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name}={value!r} is not allowed: give a whole number of at least {least}.")
