@@ -1,0 +1,71 @@
+"""Running a notebook with papermill, and turning a template into a report."""
+
+import html
+import logging
+import sys
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from nbconvert import HTMLExporter
+
+from ssa_lib.errors import InputError
+from ssa_lib.resources import NOTEBOOKS
+from ssa_lib.saving import replacing
+
+_PAGE = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title><style>
+body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #222 }}
+img {{ max-width: 100%; height: auto }} pre {{ font: inherit; white-space: pre-wrap }}
+table {{ border-collapse: collapse; border: 0; font-size: 14px; margin: 1em 0; display: block; overflow-x: auto }}
+td, th {{ border: 0; border-bottom: 1px solid #ddd; padding: 3px 10px; text-align: right }}
+.anchor-link, .output_stderr {{ display: none }}
+</style></head><body>{body}</body></html>"""
+
+
+def run_notebook(
+    source: Path, result: Path, parameters: dict[str, Any], **options: Any
+) -> nbformat.NotebookNode:
+    """Execute a notebook in the folder of `result`. Unlike papermill, refuse a parameter that it does not have."""
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    known = papermill.inspect_notebook(str(source))
+    if unknown := sorted(parameters.keys() - known.keys()):
+        raise InputError(f"{source.name} has no parameter {unknown[0]!r}: it has {', '.join(known)}.")
+    notebook = papermill.execute_notebook(
+        str(source),
+        None,
+        parameters,
+        kernel_name="python3",
+        cwd=str(result.parent),
+        progress_bar=False,
+        **options,
+    )
+    nbformat.write(notebook, result)
+    return notebook
+
+
+def write_report(template: str, parameters: dict[str, Any], out: Path) -> str:
+    """Run a template and return its verdict. Its files reach `out` only once all of them exist."""
+    with replacing(out) as scratch:
+        try:
+            notebook = run_notebook(
+                NOTEBOOKS / "templates" / f"{template}.ipynb",
+                scratch / "report.ipynb",
+                parameters | {"out": "."},
+                log_output=True,
+                stderr_file=sys.stderr,
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename == InputError.__name__:
+                raise InputError(error.evalue) from None
+            raise
+        body, _ = HTMLExporter(
+            template_name="basic", exclude_input=True, exclude_output_prompt=True
+        ).from_notebook_node(notebook)
+        page = _PAGE.format(title=html.escape(f"ssa-lib {template} report"), body=body)
+        (scratch / "report.html").write_text(page, encoding="utf-8")
+    verdicts = (cell for cell in notebook.cells if "verdict" in cell.metadata.get("tags", ()))
+    return "".join(output.get("text", "") for cell in verdicts for output in cell.outputs)

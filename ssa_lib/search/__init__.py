@@ -1,0 +1,1 @@
+"""Searches over named parameters. Only this package calls an objective."""

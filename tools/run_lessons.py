@@ -1,0 +1,107 @@
+"""Execute lessons as a learner would meet them: alone in an empty folder, on one core.
+
+python tools/run_lessons.py            every lesson at its default budget; outputs are saved in place
+python tools/run_lessons.py 01 04      some of them
+python tools/run_lessons.py 01 --solved --small --seed 1 --out /some/folder
+"""
+
+import argparse
+import re
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import nbformat
+import psutil
+
+from ssa_lib.reports import run_notebook
+from ssa_lib.resources import NOTEBOOKS
+
+LESSONS = sorted(NOTEBOOKS.glob("[0-9][0-9]*.ipynb"))
+SOLUTION = re.compile(r"<details>.*?```python\n(.*?)```.*?</details>", re.DOTALL)
+
+
+def execute(lesson, solved=False, small=False, **parameters):
+    """Run a lesson and return it. `solved` puts each hidden solution in the place of its exercise."""
+    notebook = nbformat.read(lesson, as_version=4)
+    if solved:
+        solutions = [code for cell in notebook.cells for code in SOLUTION.findall(cell.source)]
+        exercises = [cell for cell in notebook.cells if "exercise" in cell.metadata.get("tags", ())]
+        for cell, code in zip(exercises, solutions, strict=True):
+            cell.source = code
+    if small:
+        parameters = notebook.metadata["ssa_lib"]["small"] | parameters
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, lesson.name)
+        nbformat.write(notebook, copy)
+        return run_notebook(copy, copy, parameters, execution_timeout=900)
+
+
+def tidy(notebook):
+    """Drop what differs from run to run: papermill's records, widget state and progress bars."""
+    notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info", "ssa_lib")}
+    for cell in notebook.cells:
+        cell.metadata = {
+            key: value for key, value in cell.metadata.items() if key in ("tags", "jupyter") and value
+        }
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if not is_progress(output)]
+    return notebook
+
+
+def is_progress(output):
+    """Whether an output is nothing but a progress bar."""
+    lines = [line for line in re.split("[\r\n]", output.get("text", "")) if line.strip()]
+    return output.get("name") == "stderr" and all(line.startswith("Search:") for line in lines)
+
+
+def measured(job):
+    """Call `job`. Return its result, the seconds it took, and the peak megabytes of its child processes."""
+    peak, done = 0, threading.Event()
+
+    def watch():
+        nonlocal peak
+        while not done.wait(0.2):
+            with suppress(psutil.Error):
+                peak = max(
+                    peak, sum(child.memory_info().rss for child in psutil.Process().children(recursive=True))
+                )
+
+    threading.Thread(target=watch, daemon=True).start()
+    start = time.perf_counter()
+    try:
+        return job(), time.perf_counter() - start, peak / 1e6
+    finally:
+        done.set()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("numbers", nargs="*")
+    parser.add_argument("--solved", action="store_true", help="run the solutions in place of the exercises")
+    parser.add_argument("--small", action="store_true", help="use the small budget that the tests use")
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--core", type=int, default=0, help="the one core to run on")
+    parser.add_argument(
+        "--out", type=Path, help="save here; without it, only a default run is saved, in place"
+    )
+    args = parser.parse_args()
+    with suppress(AttributeError):  # macOS cannot pin a process
+        psutil.Process().cpu_affinity([args.core])
+    seed = {} if args.seed is None else {"seed": args.seed}
+    print("lesson,seconds,megabytes")
+    for lesson in LESSONS:
+        if lesson.name[:2] in args.numbers or not args.numbers:
+            notebook, seconds, megabytes = measured(
+                lambda path=lesson: execute(path, args.solved, args.small, **seed)
+            )
+            print(f"{lesson.stem},{seconds:.0f},{megabytes:.0f}", flush=True)
+            if args.out or not (args.solved or args.small or seed):
+                (args.out or NOTEBOOKS).mkdir(parents=True, exist_ok=True)
+                nbformat.write(tidy(notebook), (args.out or NOTEBOOKS) / lesson.name)
+
+
+if __name__ == "__main__":
+    main()
