@@ -26,9 +26,7 @@ td, th {{ border: 0; border-bottom: 1px solid #ddd; padding: 3px 10px; text-alig
 </style></head><body>{body}</body></html>"""
 
 
-def run_notebook(
-    source: Path, result: Path, parameters: dict[str, Any], **options: Any
-) -> nbformat.NotebookNode:
+def run_notebook(source: Path, result: Path, parameters: dict[str, Any], **options: Any) -> nbformat.NotebookNode:
     """Execute a notebook in the folder of `result`. Unlike papermill, refuse a parameter that it does not have."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     known = papermill.inspect_notebook(str(source))

@@ -50,9 +50,7 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             arrays[name := f"array_{len(arrays)}"] = value
             return tagged("array", name)
         case pd.DataFrame():
-            return tagged(
-                "frame", value.index, value.columns, [pd.Index(column) for _, column in value.items()]
-            )
+            return tagged("frame", value.index, value.columns, [pd.Index(column) for _, column in value.items()])
         case pd.Series():
             return tagged("series", pd.Index(value), value.index, value.name)
         case pd.MultiIndex():
@@ -66,12 +64,8 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case optuna.Study():
             return tagged("study", len(value.directions), value.trials)
         case FrozenTrial():
-            times = [
-                (time or datetime.min).isoformat() for time in (value.datetime_start, value.datetime_complete)
-            ]
-            return tagged(
-                "trial", value.state.name, times, {name: getattr(value, name) for name in _TRIAL_FIELDS}
-            )
+            times = [(time or datetime.min).isoformat() for time in (value.datetime_start, value.datetime_complete)]
+            return tagged("trial", value.state.name, times, {name: getattr(value, name) for name in _TRIAL_FIELDS})
         case BaseDistribution():
             return tagged("distribution", distribution_to_json(value))
         case dict():
@@ -98,9 +92,7 @@ def _trial(state: str, times: list[str], fields: dict[str, Any]) -> FrozenTrial:
 
 
 _BUILDERS: dict[str, Any] = {
-    "frame": lambda index, columns, data: pd.DataFrame(dict(enumerate(data)), index).set_axis(
-        columns, axis=1
-    ),
+    "frame": lambda index, columns, data: pd.DataFrame(dict(enumerate(data)), index).set_axis(columns, axis=1),
     "series": lambda values, index, name: pd.Series(values, index, name=name),
     "levels": lambda *levels: pd.MultiIndex.from_arrays(levels),
     "zoned": lambda index, zone: index.tz_localize("UTC").tz_convert(zone),
@@ -133,9 +125,7 @@ def load(folder: str | os.PathLike[str]) -> Any:
     """Open a `Forecaster` or `SoftSensor` that `save` wrote."""
     folder = Path(folder)
     if not (folder / "model.json").is_file():
-        raise InputError(
-            f"{folder} holds no model.json: name the folder that save() wrote, such as results/model."
-        )
+        raise InputError(f"{folder} holds no model.json: name the folder that save() wrote, such as results/model.")
     try:
         document = json.loads((folder / "model.json").read_bytes())
         version, kind = document["format"], document["kind"]
@@ -144,9 +134,7 @@ def load(folder: str | os.PathLike[str]) -> Any:
                 state = _unpack(document["state"], _BUILDERS | {"array": arrays.__getitem__})
             return getattr(ssa_lib, kind).from_state(state)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{folder} is damaged ({error!r}): copy the whole folder again, or refit."
-        ) from error
+        raise InputError(f"{folder} is damaged ({error!r}): copy the whole folder again, or refit.") from error
     raise InputError(f"{folder} has model format {version}, newer than {FORMAT}: upgrade ssa-lib.")
 
 

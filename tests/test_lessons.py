@@ -32,9 +32,7 @@ def test_committed_outputs_are_complete_and_clean(lesson):
     cells = code_cells(notebook)
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     outputs = [output for cell in cells for output in cell.outputs]
-    assert not [
-        output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"
-    ]
+    assert not [output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"]
     assert not re.findall(r"Warning|/tmp/|/home/|/root/|/work/|site-packages|[A-Z]:\\", printed(notebook))
     assert printed(notebook).count("Not tried yet") == 3
     assert 4 <= sum("image/png" in output.get("data", {}) for output in outputs) <= 8
@@ -53,9 +51,7 @@ def test_keeps_the_standard(lesson):
         "## Exercises",
     ):
         assert part in prose
-    words = re.findall(
-        r"[A-Za-z][\w'’-]*", re.sub(r"\$\$.*?\$\$|\]\(.*?\)", "", SOLUTION.sub("", prose), flags=re.S)
-    )
+    words = re.findall(r"[A-Za-z][\w'’-]*", re.sub(r"\$\$.*?\$\$|\]\(.*?\)", "", SOLUTION.sub("", prose), flags=re.S))
     assert 1000 <= len(words) <= 2000
     assert max(len(cell.source.splitlines()) for cell in code_cells(notebook)) <= 25
     assert sum("parameters" in cell.metadata.get("tags", ()) for cell in notebook.cells) == 1

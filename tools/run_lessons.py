@@ -43,9 +43,7 @@ def tidy(notebook):
     """Drop what differs from run to run: papermill's records, widget state and progress bars."""
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info", "ssa_lib")}
     for cell in notebook.cells:
-        cell.metadata = {
-            key: value for key, value in cell.metadata.items() if key in ("tags", "jupyter") and value
-        }
+        cell.metadata = {key: value for key, value in cell.metadata.items() if key in ("tags", "jupyter") and value}
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if not is_progress(output)]
     return notebook
@@ -65,9 +63,7 @@ def measured(job):
         nonlocal peak
         while not done.wait(0.2):
             with suppress(psutil.Error):
-                peak = max(
-                    peak, sum(child.memory_info().rss for child in psutil.Process().children(recursive=True))
-                )
+                peak = max(peak, sum(child.memory_info().rss for child in psutil.Process().children(recursive=True)))
 
     threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
@@ -84,9 +80,7 @@ def main():
     parser.add_argument("--small", action="store_true", help="use the small budget that the tests use")
     parser.add_argument("--seed", type=int)
     parser.add_argument("--core", type=int, default=0, help="the one core to run on")
-    parser.add_argument(
-        "--out", type=Path, help="save here; without it, only a default run is saved, in place"
-    )
+    parser.add_argument("--out", type=Path, help="save here; without it, only a default run is saved, in place")
     args = parser.parse_args()
     with suppress(AttributeError):  # macOS cannot pin a process
         psutil.Process().cpu_affinity([args.core])
@@ -94,9 +88,7 @@ def main():
     print("lesson,seconds,megabytes")
     for lesson in LESSONS:
         if lesson.name[:2] in args.numbers or not args.numbers:
-            notebook, seconds, megabytes = measured(
-                lambda path=lesson: execute(path, args.solved, args.small, **seed)
-            )
+            notebook, seconds, megabytes = measured(lambda path=lesson: execute(path, args.solved, args.small, **seed))
             print(f"{lesson.stem},{seconds:.0f},{megabytes:.0f}", flush=True)
             if args.out or not (args.solved or args.small or seed):
                 (args.out or NOTEBOOKS).mkdir(parents=True, exist_ok=True)

@@ -53,8 +53,6 @@ def _judge(result: Any, bars: Sequence[float], n_objectives: int) -> Outcome:
     value = notes.pop("value")
     values = np.asarray(value, dtype=float).ravel()
     if len(values) != n_objectives or not np.isfinite(values).all():
-        raise ValueError(
-            f"the objective returned {value}, where {n_objectives} finite number(s) were expected"
-        )
+        raise ValueError(f"the objective returned {value}, where {n_objectives} finite number(s) were expected")
     plain = {name: np.asarray(note).tolist() for name, note in notes.items()}
     return Outcome("COMPLETE", values.tolist(), reports, plain)

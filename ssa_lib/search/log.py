@@ -59,16 +59,12 @@ def tables_used_by(objective: Any, seen: tuple[Any, ...] = ()) -> dict[str, Any]
 def _fingerprint(value: Any) -> str:
     if not isinstance(value, _TABLES):
         return repr(value)
-    rows = pd.DataFrame(
-        np.atleast_2d(value).reshape(value.size, 1) if isinstance(value, np.ndarray) else value
-    )
+    rows = pd.DataFrame(np.atleast_2d(value).reshape(value.size, 1) if isinstance(value, np.ndarray) else value)
     digest = hashlib.sha256(pd.util.hash_pandas_object(rows).to_numpy().tobytes()).hexdigest()
     return f"a table of shape {value.shape} with checksum {digest[:12]}"
 
 
-def identity(
-    objective: Objective, space: Space, data: Mapping[str, Any] | None, **settings: Any
-) -> dict[str, str]:
+def identity(objective: Objective, space: Space, data: Mapping[str, Any] | None, **settings: Any) -> dict[str, str]:
     """Everything that a resumed search must share with the stored one, by name."""
     data = tables_used_by(objective) if data is None else data
     return (
@@ -101,9 +97,7 @@ class TrialLog:
             stored.set_user_attr("ssa_lib", {"format": FORMAT, "identity": expected})
         header = stored.user_attrs["ssa_lib"]
         if header["format"] > FORMAT:
-            raise InputError(
-                f"{storage} has log format {header['format']}, newer than {FORMAT}: upgrade ssa-lib."
-            )
+            raise InputError(f"{storage} has log format {header['format']}, newer than {FORMAT}: upgrade ssa-lib.")
         for name in header["identity"] | expected:
             was, now = header["identity"].get(name, "absent"), expected.get(name, "absent")
             if was != now:
@@ -131,9 +125,7 @@ class TrialLog:
     def finish(self, number: int, outcome: Outcome) -> None:
         """Record a trial's outcome. The state goes last, which makes the record complete."""
         for store in reversed(self._stores):
-            key = store.get_trial_id_from_study_id_trial_number(
-                store.get_study_id_from_name(STUDY_NAME), number
-            )
+            key = store.get_trial_id_from_study_id_trial_number(store.get_study_id_from_name(STUDY_NAME), number)
             for step, report in enumerate(outcome.reports):
                 store.set_trial_intermediate_value(key, step, report)
             for name, note in outcome.notes.items():

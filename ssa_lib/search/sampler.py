@@ -72,13 +72,9 @@ class SparrowSampler(optuna.samplers.BaseSampler):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _lock=threading.Lock())
 
-    def infer_relative_search_space(
-        self, study: optuna.Study, trial: FrozenTrial
-    ) -> dict[str, BaseDistribution]:
+    def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
         if len(study.directions) > 1:
-            raise ValueError(
-                "SparrowSampler takes one objective: for several, use optuna.samplers.NSGAIISampler."
-            )
+            raise ValueError("SparrowSampler takes one objective: for several, use optuna.samplers.NSGAIISampler.")
         if self.optimizer in ("random", "tpe"):
             return {}
         space = self.space or optuna.search_space.intersection_search_space(study.get_trials(deepcopy=False))
@@ -101,9 +97,7 @@ class SparrowSampler(optuna.samplers.BaseSampler):
         if self.optimizer == "tpe":
             sampler = optuna.samplers.TPESampler(seed=seed, multivariate=False)
             return sampler.sample_independent(study, trial, param_name, param_distribution)
-        return Cube({param_name: param_distribution}).decode(np.random.default_rng(seed).random(1))[
-            param_name
-        ]
+        return Cube({param_name: param_distribution}).decode(np.random.default_rng(seed).random(1))[param_name]
 
     def must_wait(self, study: optuna.Study) -> bool:
         """Whether the next proposal needs the results of trials that are still running."""
@@ -134,11 +128,7 @@ class _Flock:
         for trial in trials:
             if trial.number not in self.points and self.cube.space.items() <= trial.distributions.items():
                 self.points[trial.number] = np.clip(self.cube.encode(trial.params), 0, 1)
-        return [
-            t
-            for t in trials
-            if t.number in self.points and (self.guided or "fixed_params" not in t.system_attrs)
-        ]
+        return [t for t in trials if t.number in self.points and (self.guided or "fixed_params" not in t.system_attrs)]
 
     def _table(self, trials: list[FrozenTrial]) -> tuple[np.ndarray, np.ndarray]:
         points = np.array([self.points[trial.number] for trial in trials]).reshape(-1, len(self.cube.space))

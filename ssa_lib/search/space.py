@@ -18,9 +18,7 @@ def check_space(space: Space) -> None:
         raise InputError(f"space={space!r} is not allowed: give a dict of Optuna distributions, {example}.")
     for name, distribution in space.items():
         if not isinstance(distribution, BaseDistribution):
-            raise InputError(
-                f"space[{name!r}]={distribution!r} is not an Optuna distribution: use one {example}."
-            )
+            raise InputError(f"space[{name!r}]={distribution!r} is not an Optuna distribution: use one {example}.")
 
 
 class _Axis:

@@ -83,9 +83,7 @@ def tune(
         require_count("n_trials", n_trials)
 
     log = TrialLog(n_objectives)
-    search = _Search(
-        objective, space, log, n_trials, batch_size, first, time.monotonic() + (timeout or math.inf)
-    )
+    search = _Search(objective, space, log, n_trials, batch_size, first, time.monotonic() + (timeout or math.inf))
     search.use(optimizer, seed, options)
     interrupted = False
     try:
@@ -100,9 +98,7 @@ def tune(
         if interrupted:
             raise KeyboardInterrupt
         causes = (trial.user_attrs["cause"] for trial in study.trials if trial.state == TrialState.FAIL)
-        raise RuntimeError(
-            f"None of {len(study.trials)} trials gave a result. First cause: {next(causes, 'pruned')}"
-        )
+        raise RuntimeError(f"None of {len(study.trials)} trials gave a result. First cause: {next(causes, 'pruned')}")
     if interrupted:
         warnings.warn(f"Interrupted: keeping the best of {len(study.trials)} trials.", stacklevel=2)
     return study
@@ -130,9 +126,7 @@ class _Search:
         self.optimizer, self.seed, self.options = optimizer, seed, options
         self.sparrows = None
         if optimizer not in ("tpe", "nsga2"):
-            self.sparrows = SparrowSampler(
-                optimizer, seed, n_trials=self.n_trials or 100, space=self.space, **options
-            )
+            self.sparrows = SparrowSampler(optimizer, seed, n_trials=self.n_trials or 100, space=self.space, **options)
 
     def _sampler(self, number: int) -> optuna.samplers.BaseSampler:
         if self.sparrows:
@@ -152,9 +146,7 @@ class _Search:
         """Propose trials up to the end of the batch."""
         study = self.log.study
         while (number := len(self.log.trials)) < (self.n_trials or math.inf):
-            if batch and (
-                number % self.batch_size == 0 or (self.sparrows and self.sparrows.must_wait(study))
-            ):
+            if batch and (number % self.batch_size == 0 or (self.sparrows and self.sparrows.must_wait(study))):
                 break
             if number < len(self.first):
                 study.enqueue_trial(dict(self.first[number]))
@@ -173,9 +165,7 @@ class _Search:
         """The number of the first trial with these parameters."""
         return self.originals.setdefault(repr(sorted(trial.params.items())), trial.number)
 
-    def _evaluate(
-        self, trials: list[FrozenTrial], parallel: joblib.Parallel
-    ) -> Iterator[tuple[int, Outcome]]:
+    def _evaluate(self, trials: list[FrozenTrial], parallel: joblib.Parallel) -> Iterator[tuple[int, Outcome]]:
         """Run trials. If a worker dies, its neighbours are lost too: run those one by one to find the culprit."""
         left = {trial.number: trial for trial in trials}
         bars, n_objectives = self._bars(trials[0].number), len(self.log.study.directions)

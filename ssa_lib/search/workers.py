@@ -53,9 +53,7 @@ def workers(n_jobs: int | None, return_as: str = "list") -> Iterator[joblib.Para
     watchdog = {"initializer": _exit_with, "initargs": (os.getpid(),)} if local else {}
     outermost, token = not _nested.get(), _nested.set(True)
     try:
-        with joblib.Parallel(
-            n_jobs, return_as=return_as, batch_size=1, pre_dispatch="n_jobs", **watchdog
-        ) as run:
+        with joblib.Parallel(n_jobs, return_as=return_as, batch_size=1, pre_dispatch="n_jobs", **watchdog) as run:
             yield run
     finally:
         _nested.reset(token)

@@ -1,0 +1,98 @@
+"""Metrics, and tests of whether one model really beats another."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ssa_lib.errors import InputError, require_count
+
+_NEAR_ZERO = 0.05  # of the mean absolute value
+
+
+def _paired(**arrays: ArrayLike) -> list[np.ndarray]:
+    """The arrays as floats, all of the first one's shape. A single column counts as a vector."""
+    values = [np.atleast_1d(np.asarray(array, dtype=float).squeeze()) for array in arrays.values()]
+    if len({value.shape for value in values}) > 1:
+        shapes = ", ".join(f"{name} has shape {value.shape}" for name, value in zip(arrays, values, strict=True))
+        raise InputError(f"{shapes}: give one prediction for each actual value.")
+    return values
+
+
+def score(actual: ArrayLike, predicted: ArrayLike) -> pd.Series:
+    """MSE, RMSE, MAE, R² and MAPE (%) over the values whose `actual` is not missing.
+
+    MAPE leaves out actual values under 5% of their mean size; `mape_left_out` counts them.
+
+    >>> float(score([1, 2, None], [1, 4, 9])["mae"])
+    1.0
+    """
+    truth, guess = _paired(actual=actual, predicted=predicted)
+    known = np.isfinite(truth)
+    if not known.any():
+        raise InputError("actual holds no value: scoring needs at least one.")
+    truth, errors = truth[known], np.abs(truth - guess)[known]
+    mse, variance = np.mean(errors**2), truth.var()
+    large = np.abs(truth) > _NEAR_ZERO * np.abs(truth).mean()
+    return pd.Series(
+        {
+            "mse": mse,
+            "rmse": np.sqrt(mse),
+            "mae": errors.mean(),
+            "r2": 1 - mse / variance if variance else np.nan,
+            "mape": 100 * np.mean(errors[large] / np.abs(truth[large])) if large.any() else np.nan,
+            "mape_left_out": np.sum(~large),
+        }
+    )
+
+
+def diebold_mariano(actual: ArrayLike, first: ArrayLike, second: ArrayLike, horizon: int = 1) -> pd.Series:
+    """Test whether two forecasts have the same squared error. A negative `difference` favours `first`.
+
+    Rows are consecutive origins; columns, if any, are steps ahead, and are averaged. Errors of overlapping
+    forecasts are correlated, so the variance is Newey and West's over at least twice the horizon, and the
+    statistic is read against Student's t with as many degrees of freedom as that estimate has.
+    """
+    from scipy import stats
+    from statsmodels.stats.sandwich_covariance import S_hac_simple
+
+    require_count("horizon", horizon)
+    truth, one, other = (
+        values.reshape(len(values), -1) for values in _paired(actual=actual, first=first, second=second)
+    )
+    gaps = pd.DataFrame((truth - one) ** 2 - (truth - other) ** 2).mean(axis=1).dropna().to_numpy()
+    n = len(gaps)
+    if n < 2:
+        raise InputError(f"{n} forecast(s) cannot be tested: give at least two.")
+    lags = min(n - 1, max(2 * max(horizon, truth.shape[1]), int(1.3 * n**0.5)))
+    variance = S_hac_simple(gaps - gaps.mean(), nlags=lags).item() / n**2
+    variance /= 1 - lags / n + (lags / n) ** 2 / 3  # what removing the mean takes from the estimate
+    with np.errstate(divide="ignore"):
+        statistic = gaps.mean() / np.sqrt(max(variance, 0)) if gaps.any() else 0.0
+    p_value = 2 * stats.t.sf(abs(statistic), df=1.5 * n / lags)
+    return pd.Series({"difference": gaps.mean(), "statistic": statistic, "p_value": p_value})
+
+
+def compare(results: pd.DataFrame, reference: str | None = None) -> pd.DataFrame:
+    """Compare methods over repeats: a column a method, a row a seed, lower is better.
+
+    Each method is paired by seed with `reference` (the first column by default) in Wilcoxon's signed-rank
+    test. `p_holm` corrects for making several comparisons; `wins` counts the seeds where it beat the reference.
+    """
+    from scipy import stats
+    from statsmodels.stats.multitest import multipletests
+
+    results = pd.DataFrame(results).astype(float)
+    reference = results.columns[0] if reference is None else reference
+    if reference not in results:
+        raise InputError(f"reference={reference!r} is not a column: choose from {list(results.columns)}.")
+    if min(results.shape) < 2 or not np.isfinite(results.to_numpy()).all():
+        raise InputError(f"results has shape {results.shape} or a gap: give 2 or more methods, each on every seed.")
+    gaps = results.drop(columns=reference).sub(results[reference], axis=0)
+    p_values = gaps.apply(lambda gap: stats.wilcoxon(gap[gap != 0]).pvalue if gap.any() else 1.0)
+    table = results.agg(["mean", "std", "median"]).T
+    return table.assign(
+        difference=gaps.mean(),
+        wins=(gaps < 0).sum().astype("Int64"),
+        p_value=p_values,
+        p_holm=pd.Series(multipletests(p_values, method="holm")[1], p_values.index),
+    )
