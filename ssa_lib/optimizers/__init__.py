@@ -1,0 +1,92 @@
+"""Optimisers on arrays, one file an algorithm, and `minimize`, which runs any of them."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.optimize import OptimizeResult
+
+from ssa_lib.errors import InputError, require_choice
+from ssa_lib.optimizers.base import Array, Optimizer, as_losses
+from ssa_lib.optimizers.baselines import TPE, Random
+from ssa_lib.optimizers.guided import Guided
+from ssa_lib.optimizers.issa import ISSA
+from ssa_lib.optimizers.pso import PSO
+from ssa_lib.optimizers.ssa import SSA
+from ssa_lib.optimizers.woa import WOA
+
+OPTIMIZERS: dict[str, type[Optimizer]] = {
+    "guided": Guided,
+    "ssa": SSA,
+    "issa": ISSA,
+    "woa": WOA,
+    "pso": PSO,
+    "random": Random,
+    "tpe": TPE,
+}
+
+
+def make_optimizer(name: str, bounds: Any, n_evals: int, seed: int | None, **options: Any) -> Optimizer:
+    """The optimiser of this name. An unknown name or option is refused."""
+    require_choice("optimizer", name, OPTIMIZERS)
+    known = list(inspect.signature(OPTIMIZERS[name]).parameters)[3:]
+    if unknown := [option for option in options if option not in known]:
+        raise InputError(f"{name!r} has no option {unknown[0]!r}: it has {', '.join(known) or 'none'}.")
+    return OPTIMIZERS[name](bounds, n_evals, seed, **options)
+
+
+def minimize(
+    f: Callable[[Array], Any],
+    bounds: Any,
+    optimizer: str = "guided",
+    n_evals: int = 200,
+    seed: int | None = 0,
+    *,
+    vectorized: bool = False,
+    **options: Any,
+) -> OptimizeResult:
+    """Minimise `f` on a box with exactly `n_evals` evaluations.
+
+    Args:
+        f: Takes a point and returns a number. A value that is not finite counts as +inf.
+        bounds: A pair (low, high) for each coordinate.
+        optimizer: "guided" (this project's variant), "ssa", "issa", "woa", "pso", "random" or "tpe".
+        vectorized: `f` takes several points, one a row, and returns a value for each.
+        **options: Passed to the optimiser, such as `n_birds=20`.
+
+    Returns:
+        The best point ever evaluated `x`, its value `fun`, `nfev`, `success`, and the record:
+        `x_iters`, every point in order, and `func_vals`, their values.
+
+    >>> minimize(lambda x: (x[0] - 1) ** 2 + (x[1] + 2) ** 2, [(-5, 5)] * 2, n_evals=60).x.round(1)
+    array([ 1., -2.])
+    """
+    search = make_optimizer(optimizer, bounds, n_evals, seed, **options)
+    points, values, spent = np.empty((n_evals, search.d)), np.empty(n_evals), 0
+    while spent < n_evals:
+        batch = search.ask()[: n_evals - spent]
+        rows = slice(spent, spent := spent + len(batch))
+        points[rows] = batch
+        answers = np.asarray(f(batch) if vectorized else [f(point) for point in batch])
+        if answers.size != len(batch) or answers.dtype.kind not in "biuf":
+            raise InputError(
+                f"f returned {answers.size} value(s) of type {answers.dtype} for {len(batch)} point(s): "
+                "return one number a point."
+            )
+        values[rows] = answers.ravel()
+        if spent < n_evals:
+            search.tell(points[rows], values[rows])
+    values = as_losses(values)
+    best = values.argmin()
+    success = bool(np.isfinite(values[best]))
+    message = "The budget is spent." if success else "No evaluation gave a finite value."
+    return OptimizeResult(
+        x=points[best],
+        fun=values[best],
+        nfev=n_evals,
+        success=success,
+        message=message,
+        x_iters=points,
+        func_vals=values,
+    )

@@ -1,0 +1,97 @@
+"""What the optimisers share: a box, a private random generator, and the ask and tell protocol."""
+
+import math
+from collections.abc import Generator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ssa_lib.errors import InputError, require_count
+
+Array = np.ndarray
+Flight = Generator[Array, tuple[Array, Array], None]  # yields points; is sent the points as evaluated, and values
+
+
+def half_up(number: float) -> int:
+    """Round as the papers do: 2.5 becomes 3, where Python's `round` gives 2."""
+    return math.floor(number + 0.5)
+
+
+def require_share(name: str, value: Any) -> None:
+    """Refuse anything but a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name}={value!r} is not allowed: give a number from 0 to 1.")
+
+
+def as_losses(values: Any) -> Array:
+    """Values as floats, with +inf for any that is not finite."""
+    values = np.asarray(values, dtype=float)
+    return np.where(np.isfinite(values), values, np.inf)
+
+
+class Optimizer:
+    """Minimises on a box. `ask` gives rows to evaluate, and `tell` takes all of them back with their values.
+
+    The budget `n_evals` only sets schedules: an optimiser can be asked for ever. A subclass writes its
+    algorithm as one loop, `fly`, with `points, values = yield points` wherever it needs evaluations.
+    """
+
+    def __init__(self, bounds: Any, n_evals: int = 200, seed: int | None = 0) -> None:
+        try:
+            self.low, self.high = np.array(bounds, dtype=float).reshape(len(bounds), 2).T.copy()
+            valid = len(bounds) > 0 and np.isfinite(self.high - self.low).all() and (self.low < self.high).all()
+        except (TypeError, ValueError):
+            valid = False
+        if not valid:
+            shown = " ".join(repr(bounds).split())
+            raise InputError(
+                f"bounds={shown} is not allowed: give a finite pair (low, high), low < high, a coordinate."
+            )
+        require_count("n_evals", n_evals)
+        if seed is not None:
+            require_count("seed", seed, 0)
+        self.d, self.n_evals, self.rng = len(self.low), n_evals, np.random.default_rng(seed)
+        self._flight = self.fly()
+        self._asked: Array | None = None
+        self._told: Any = None
+
+    def fly(self) -> Flight:
+        """The algorithm."""
+        raise NotImplementedError
+
+    def uniform(self, n: int) -> Array:
+        """`n` points drawn evenly from the box."""
+        return self.low + self.rng.random((n, self.d)) * (self.high - self.low)
+
+    def ask(self) -> Array:
+        """The next points, one a row, clipped to the box. They stay the same until `tell` is called."""
+        if self._asked is None:
+            self._asked = np.fmin(np.fmax(self._flight.send(self._told), self.low), self.high)
+        return self._asked.copy()
+
+    def tell(self, points: Any, values: Any) -> None:
+        """Report the points of the last `ask`, as they were evaluated, and their values."""
+        points, values = np.array(points, dtype=float), as_losses(values)
+        if self._asked is None or points.shape != self._asked.shape or values.shape != points.shape[:1]:
+            raise InputError(
+                f"Points of shape {points.shape} and values of shape {values.shape} do not answer the last ask(): "
+                "tell all its points once, with one value each."
+            )
+        self._asked, self._told = None, (points, values)
+
+
+class Swarm(Optimizer):
+    """A population of `n_birds`: by default the square root of the budget, from 5 to 30."""
+
+    def __init__(self, bounds: Any, n_evals: int = 200, seed: int | None = 0, n_birds: int | None = None) -> None:
+        super().__init__(bounds, n_evals, seed)
+        self.n_birds = min(30, max(5, half_up(math.sqrt(n_evals)))) if n_birds is None else n_birds
+        require_count("n_birds", self.n_birds, 2)
+
+    def iterations(self, cost: float) -> Generator[tuple[int, int], None, None]:
+        """(t, T) for ever, where T iterations of `cost` evaluations spend the budget. t stops growing at T."""
+        total = max(1, math.ceil((self.n_evals - self.n_birds) / cost))
+        yield from ((t, total) for t in range(1, total))
+        while True:
+            yield total, total

@@ -1,0 +1,32 @@
+"""Random search and Optuna's TPE, behind the same interface as the swarms."""
+
+import numpy as np
+
+from ssa_lib.optimizers.base import Flight, Optimizer
+
+
+class Random(Optimizer):
+    """Independent, even draws from the box."""
+
+    def fly(self) -> Flight:
+        while True:
+            yield self.uniform(100)
+
+
+class TPE(Optimizer):
+    """Optuna's Tree-structured Parzen Estimator with its default settings."""
+
+    def fly(self) -> Flight:
+        import optuna  # slow to import, and the other optimisers do without it
+
+        space: dict[str, optuna.distributions.BaseDistribution] = {
+            f"x{j}": optuna.distributions.FloatDistribution(self.low[j], self.high[j]) for j in range(self.d)
+        }
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=int(self.rng.integers(2**32))))
+        optuna.logging.set_verbosity(verbosity)
+        while True:
+            trial = study.ask(space)
+            _, values = yield np.array([[trial.params[name] for name in space]])
+            study.tell(trial, values[0])
