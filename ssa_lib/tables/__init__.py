@@ -1,0 +1,22 @@
+"""Users' tables: read as they were saved, audited, put on a time grid and turned into numbers."""
+
+from ssa_lib.tables.auditing import audit
+from ssa_lib.tables.columns import find_column, target_column
+from ssa_lib.tables.encoder import Encoder
+from ssa_lib.tables.export import write_csv
+from ssa_lib.tables.grid import Grid
+from ssa_lib.tables.reader import load_dataset, read_table
+from ssa_lib.tables.repairs import fill_short_gaps, repair_outliers
+
+__all__ = [
+    "Encoder",
+    "Grid",
+    "audit",
+    "fill_short_gaps",
+    "find_column",
+    "load_dataset",
+    "read_table",
+    "repair_outliers",
+    "target_column",
+    "write_csv",
+]
