@@ -1,7 +1,6 @@
 """Every repair made to a table and every doubt about it, as a table."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,7 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.tables.encoder import classify
 from ssa_lib.tables.grid import Grid, conflicts
-from ssa_lib.tables.repairs import TAILS, outlying
-
-Finding = tuple[Any, str, int, str]  # column, finding, count, action
+from ssa_lib.tables.repairs import TAILS, Finding, copied_rows, outlying
 
 
 def audit(frame: pd.DataFrame) -> pd.DataFrame:
@@ -28,10 +25,9 @@ def _time_findings(frame: pd.DataFrame) -> Iterator[Finding]:
         return
     name = frame.index.name or "time"
     if frame.index.has_duplicates:
-        shared = frame[frame.index.duplicated(keep=False)]
-        if copies := int(shared.set_axis(range(shared.shape[1]), axis=1).reset_index().duplicated().sum()):
+        if copies := int(copied_rows(frame).sum()):
             yield name, "identical duplicate rows", copies, "collapsed for a forecast"
-        if len(clashes := conflicts(shared)):
+        if len(clashes := conflicts(frame)):
             finding = f"conflicting readings at one time, first of {clashes.iloc[0]!r} at {clashes.index[0]}"
             yield name, finding, len(clashes), "all kept; a forecast needs one row a time"
     try:

@@ -1,23 +1,104 @@
-"""Read a file as a DataFrame."""
+"""The one way in for a user's file."""
 
+import csv
 import os
+from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
-from ssa_lib.errors import require_choice
+from ssa_lib.errors import InputError, require_choice
 from ssa_lib.resources import DATA
-from ssa_lib.tables.columns import find_column
+from ssa_lib.tables.files import is_workbook, read_sheets, read_text
+from ssa_lib.tables.layout import NoTable, read_cells
+from ssa_lib.tables.numbers import blank_codes, parse_numbers
+from ssa_lib.tables.repairs import Finding, copied_rows
+from ssa_lib.tables.times import index_by_time
 
 
 def read_table(
-    path: str | os.PathLike[str], *, time: str | None = None, sheet: str | None = None, dayfirst: bool | None = None
+    path: str | os.PathLike[str],
+    *,
+    time: str | Sequence[str] | None = None,
+    sheet: str | int | None = None,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    timezone: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV file. Its time, if it has one, becomes a sorted DatetimeIndex."""
-    frame = pd.read_csv(path)
-    dated = [name for name in frame if frame[name].head().astype(str).str.match(r"\d{4}-\d\d-\d\d").all()]
-    if time or dated:
-        label = find_column(frame, time or dated[0])
-        frame = frame.set_index(pd.to_datetime(frame.pop(label), dayfirst=bool(dayfirst))).sort_index(kind="stable")
+    """Read delimited text or a workbook as it was saved. `audit` lists the repairs.
+
+    The time, if there is one, becomes a sorted DatetimeIndex; otherwise the rows keep their order.
+    The options are for files that cannot speak for themselves, and the error says which one is needed.
+
+    Args:
+        time: The time column, or a date and a clock column.
+        sheet: A name, or a position from 0. By default, the first sheet with readings.
+        dayfirst: Whether 01/02/2020 is in February.
+        decimal: "." or ",".
+        separator: One character; a space stands for any run of blanks.
+        encoding: A codec such as "cp1252" or "big5".
+        timezone: Where the clock was, such as "Europe/Berlin". It tells apart the hour that repeats in autumn.
+    """
+    require_choice("dayfirst", dayfirst, [None, True, False])
+    require_choice("decimal", decimal, [None, ".", ","])
+    separator = "\t" if separator in ("tab", r"\t") else separator
+    if separator is not None and len(separator) != 1:
+        raise InputError(f"separator={separator!r} (--separator) is not allowed: give one character, or 'tab'.")
+    path, repairs = Path(path).expanduser(), list[Finding]()
+    try:
+        if is_workbook(path):
+            frame = _first_table(path, sheet, decimal, repairs)
+        elif sheet is not None:
+            raise InputError(f"It is text and has no sheet {sheet!r}: leave out sheet= (--sheet).")
+        else:
+            frame = read_cells(read_text(path, encoding), separator, decimal, repairs)
+        written = frame.attrs
+        frame = index_by_time(frame, time, dayfirst, repairs)
+        frame.attrs = written
+        frame = _in_order(blank_codes(parse_numbers(frame, decimal, repairs), repairs), timezone, repairs)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}): give the path of a CSV or Excel file.") from error
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path.name}: {error}") from None
+    frame.attrs = {"repairs": repairs}
+    return frame
+
+
+def _first_table(path: Path, sheet: str | int | None, decimal: str | None, repairs: list[Finding]) -> pd.DataFrame:
+    for name, others, text in read_sheets(path, sheet):
+        try:
+            frame = read_cells(text, ",", decimal and ".", repairs)
+        except NoTable:
+            continue
+        if others:
+            repairs.append(("", "other sheets", others, f"read {name!r}; choose with sheet= (--sheet)"))
+        return frame
+    raise InputError("No rows of numbers were found: check the workbook, or choose another sheet= (--sheet).")
+
+
+def _in_order(frame: pd.DataFrame, timezone: str | None, repairs: list[Finding]) -> pd.DataFrame:
+    """Oldest first, with identical rows at one time collapsed."""
+    if not isinstance(frame.index, pd.DatetimeIndex):
+        return frame.reset_index(drop=True)
+    name = frame.index.name
+    if not frame.index.is_monotonic_increasing:
+        backward = int((frame.index[1:] < frame.index[:-1]).sum())
+        repairs.append((name, "rows earlier than the row above", backward, "sorted by time"))
+        frame = frame[::-1] if backward > (frame.index[1:] > frame.index[:-1]).sum() else frame
+    if timezone:
+        try:
+            frame = frame.tz_convert(timezone) if frame.index.tz else frame.tz_localize(timezone, ambiguous="infer")
+        except (ValueError, KeyError) as error:
+            reason = str(error).split(". ")[0].split(", try")[0]
+            raise InputError(
+                f"timezone={timezone!r} (--timezone) does not fit ({reason}): name the clock's zone."
+            ) from error
+    frame = frame.sort_index(kind="stable")
+    if (copies := copied_rows(frame)).any():
+        repairs.append((name, "identical duplicate rows", int(copies.sum()), "collapsed"))
+        return frame[~copies]
     return frame
 
 

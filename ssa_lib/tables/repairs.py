@@ -2,11 +2,22 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import require_count
 
+Finding = tuple[Any, str, int, str]  # a row of the audit: column, finding, count, action
 TAILS = (0.05, 0.95)
+
+
+def copied_rows(frame: pd.DataFrame) -> np.ndarray:
+    """Which rows repeat an earlier row's index label and all its values."""
+    copies = np.zeros(len(frame), bool)
+    if frame.index.has_duplicates:
+        shared = frame.index.duplicated(keep=False)
+        copies[shared] = frame[shared].set_axis(range(frame.shape[1]), axis=1).reset_index(names="time").duplicated()
+    return copies
 
 
 def outlying(values: Any, low: Any, high: Any) -> Any:
