@@ -1,0 +1,1 @@
+"""Forecasting one column of a table of readings, several steps ahead."""

@@ -1,0 +1,145 @@
+"""The simple forecasts: rivals that a network must beat, and the bases that it corrects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssa_lib.forecasting.features import Features, Readings
+from ssa_lib.forecasting.windows import ahead
+
+_PENALTIES = (0.01, 1.0, 10.0, 100.0, 1000.0)
+_RIDGE = ("newest", "level", "recent", "calendar")
+_OPTIONAL = ("inputs", "daily_slopes", "hour_of_week", "mean_season", "last_season", "year", "known", *_RIDGE[:0:-1])
+_WORTH_KEEPING = 1.005  # a group stays if the validation MSE is this much higher without it
+_MOST_ORIGINS, _MOST_SEASON_LAGS, _AT_ONCE = 30_000, 60, 4096
+
+
+def seasonal_naive(readings: Readings, origins: np.ndarray, horizon: int, period: int) -> np.ndarray:
+    """Repeat the last `period` values. A period of 1 is persistence."""
+    return readings.target[np.maximum(origins[:, None] + np.arange(horizon) % period + 1 - period, 0)]
+
+
+def _one_hot(readings: Readings, origins: np.ndarray, cycle: str, bins: int) -> np.ndarray:
+    if cycle not in readings.clock:
+        return np.empty((len(origins), 0))
+    return np.eye(bins)[(readings.clock[cycle][origins] * bins + 1e-6).astype(int) % bins]
+
+
+def _terms(readings: Readings, origins: np.ndarray, horizon: int, lags: int) -> dict[str, np.ndarray]:
+    """Groups of regressors. Lags are taken relative to the last value, so a drifting level does not matter."""
+    now, none = readings.target[origins, None], np.empty((len(origins), 0))
+    lagged = readings.target[np.maximum(origins[:, None] - np.arange(1, lags + 1), 0)] - now
+    seasons, slopes = [np.empty((len(origins), 0, 2))], [now, lagged[:, :1], lagged.mean(axis=1, keepdims=True)]
+    for period, season in readings.seasons.items():
+        steps = np.unique(np.linspace(-2, min(horizon, period), _MOST_SEASON_LAGS).round().astype(int))
+        seasons.append(season[np.maximum(origins[:, None] + steps, 0)] - now[:, :, None])
+    for season in list(readings.seasons.values())[:1]:
+        slopes += [now - season[origins, :1], season[origins + 1, :1] - season[origins, :1]]
+    daily = readings.waves("day", 4, origins)
+    past = readings.past[np.maximum(origins[:, None] - np.arange(3), 0)]
+    return {
+        "newest": lagged[:, :3],
+        "level": now,
+        "recent": lagged[:, 3:],
+        "calendar": np.hstack([readings.waves("day", 12, origins), _one_hot(readings, origins, "week", 7)]),
+        "year": readings.waves("year", 2 if "week" in readings.clock else 6, origins),
+        "hour_of_week": _one_hot(readings, origins, "week", 168) if "day" in readings.clock else none,
+        "last_season": np.hstack(seasons)[:, :, 0],
+        "mean_season": np.hstack(seasons)[:, :, 1],
+        "daily_slopes": np.hstack([slope * daily for slope in slopes]),
+        "inputs": np.hstack([past[:, 0], past[:, 0] - past[:, 1], past[:, 1] - past[:, 2]]),
+        "known": np.hstack(ahead(readings.known, origins - 1, horizon + 1).transpose(1, 0, 2)),
+    }
+
+
+def _design(readings: Readings, origins: np.ndarray, horizon: int, lags: int) -> tuple[np.ndarray, np.ndarray]:
+    """The regressors side by side, and the group of each column."""
+    terms = _terms(readings, origins, horizon, lags)
+    return np.hstack(list(terms.values())), np.repeat(list(terms), [group.shape[1] for group in terms.values()])
+
+
+def _changes(readings: Readings, origins: np.ndarray, horizon: int) -> np.ndarray:
+    return ahead(readings.actual, origins, horizon) - readings.target[origins, None]
+
+
+class _NormalEquations:
+    """Ridge regressions on any subset of the groups, from one product XᵀX."""
+
+    def __init__(self, readings: Readings, origins: np.ndarray, horizon: int, lags: int) -> None:
+        x, self.groups = _design(readings, origins[-_MOST_ORIGINS:], horizon, lags)
+        y = _changes(readings, origins[-_MOST_ORIGINS:], horizon)
+        self.x_mean, self.y_mean = x.mean(axis=0), np.nanmean(y, axis=0)
+        x -= self.x_mean
+        y -= self.y_mean
+        self.gram, self.moments = x.T @ x, x.T @ np.nan_to_num(y)
+        if (missing := np.isnan(y)).any():  # a missing target takes the fit's own value, and so has no pull
+            inverse = np.linalg.inv(self.gram + np.eye(len(self.gram)))
+            for _ in range(5):
+                self.moments = x.T @ np.where(missing, x @ (inverse @ self.moments), y)
+
+    def solve(self, groups: Sequence[str], penalty: float) -> np.ndarray:
+        """Weights for every regressor, zero outside `groups`, with the intercept as the last row."""
+        used, weights = np.isin(self.groups, groups), np.zeros_like(self.moments)
+        weights[used] = np.linalg.solve(self.gram[used][:, used] + penalty * np.eye(used.sum()), self.moments[used])
+        return np.vstack([weights, self.y_mean - self.x_mean @ weights])
+
+
+@dataclass
+class Baselines:
+    """The simple forecasts of one series, by name.
+
+    "ridge" is the usual regression on lags and the calendar. "linear" adds whichever seasonal terms and
+    other inputs validation finds useful.
+    """
+
+    horizon: int
+    lags: int
+    season: int
+    recipes: dict[str, tuple[list[str], float]]  # for each regression: its groups and penalty
+    weights: dict[str, np.ndarray]
+
+    @classmethod
+    def choose(
+        cls, features: Features, readings: Readings, training: np.ndarray, validation: np.ndarray, horizon: int
+    ) -> "Baselines":
+        """Fit on the training origins, making each choice on the validation origins."""
+        fit = _NormalEquations(readings, training, horizon, features.lags)
+        x = _design(readings, validation[-_AT_ONCE:], horizon, features.lags)[0]
+        y = _changes(readings, validation[-_AT_ONCE:], horizon)
+
+        def best(groups: Sequence[str]) -> tuple[float, float]:
+            fits = ((fit.solve(groups, penalty), penalty) for penalty in _PENALTIES)
+            return min((np.nanmean((x @ w[:-1] + w[-1] - y) ** 2), penalty) for w, penalty in fits)
+
+        groups = list(dict.fromkeys(fit.groups.tolist()))
+        error, penalty = best(groups)
+        for group in [group for group in _OPTIONAL if group in groups]:
+            fewer = [other for other in groups if other != group]
+            if (without := best(fewer))[0] < error * _WORTH_KEEPING:
+                groups, (error, penalty) = fewer, without
+        recipes = {"ridge": (list(_RIDGE), best(_RIDGE)[1]), "linear": (groups, penalty)}
+
+        actual = ahead(readings.actual, validation, horizon)
+        season = min(
+            features.periods or [1],
+            key=lambda period: np.nanmean((seasonal_naive(readings, validation, horizon, period) - actual) ** 2),
+        )
+        return cls(horizon, features.lags, season, recipes, {name: fit.solve(*r) for name, r in recipes.items()})
+
+    def refit(self, readings: Readings, origins: np.ndarray) -> "Baselines":
+        """The same choices, fitted on other origins."""
+        fit = _NormalEquations(readings, origins, self.horizon, self.lags)
+        weights = {name: fit.solve(*recipe) for name, recipe in self.recipes.items()}
+        return Baselines(self.horizon, self.lags, self.season, self.recipes, weights)
+
+    def predict(self, readings: Readings, origins: np.ndarray) -> dict[str, np.ndarray]:
+        """Each baseline's scaled forecasts, shaped (origin, step ahead)."""
+        forecasts = {name: seasonal_naive(readings, origins, self.horizon, 1) for name in self.weights}
+        for start in range(0, len(origins), _AT_ONCE):
+            some = slice(start, start + _AT_ONCE)
+            x = _design(readings, origins[some], self.horizon, self.lags)[0]
+            for name, weights in self.weights.items():
+                forecasts[name][some] += x @ weights[:-1] + weights[-1]
+        periods = {"persistence": 1, "seasonal_naive": self.season}
+        return {name: seasonal_naive(readings, origins, self.horizon, p) for name, p in periods.items()} | forecasts
