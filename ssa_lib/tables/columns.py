@@ -1,5 +1,6 @@
 """Find a column by the name that someone typed, and take its values as numbers."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,7 +14,7 @@ def find_name(names: Iterable[Any], name: Any, kind: str) -> Any:
     """The one of `names` that is `name`: exactly, or else apart from letter case and spaces."""
 
     def bare(label: Any) -> str:
-        return "".join(str(label).split()).casefold()
+        return "".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
 
     names = list(names)
     found = [label for label in names if label == name] or [label for label in names if bare(label) == bare(name)]

@@ -17,9 +17,8 @@ def _counts_rows(name: Any, values: np.ndarray) -> bool:
     """Whether these are distinct whole numbers that are nearly consecutive, or are named as a row number."""
     named = bool(_ROW_NAME.fullmatch(str(name).strip()))
     dense = len(values) >= 10 and np.ptp(values) < 1.1 * len(values)
-    return bool((named or dense) and all((part % 1 == 0).all() for part in (values[:50], values))) and (
-        pd.Index(values).is_unique
-    )
+    whole = (named or dense) and (values == values.round()).all()
+    return bool(whole and len(pd.unique(values)) >= 0.95 * len(values))
 
 
 def _categories(column: pd.Series) -> pd.Series:
@@ -29,7 +28,7 @@ def _categories(column: pd.Series) -> pd.Series:
 
 
 def classify(column: pd.Series) -> tuple[str, np.ndarray]:
-    """ "number", "category" or the reason why a model cannot use this column; and its values as floats."""
+    """The kind of column ("number", "category" or why a model cannot use it), and its values as floats."""
     values, text = split_numbers(column)
     known = values[~np.isnan(values)]
     if len(text) or (len(known) and isinstance(column.dtype, pd.CategoricalDtype)):

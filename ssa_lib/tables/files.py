@@ -9,11 +9,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import find_name
+from ssa_lib.tables.repairs import Finding
 
 LIMITS = {"bytes": 10**9, "rows": 10**7, "columns": 10**4, "unpacked bytes": 10**9, "cells": 5 * 10**7}
-HEAD = 300  # lines in which the header must lie
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -29,25 +31,29 @@ def is_workbook(path: Path) -> bool:
         return file.read(4) in _WORKBOOK_MARKS
 
 
-def read_text(path: Path, encoding: str | None) -> str:
+def read_text(path: Path, encoding: str | None, repairs: list[Finding]) -> str:
     from charset_normalizer import from_bytes
 
-    choices = [encoding] if encoding else ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
-    match = from_bytes(path.read_bytes(), cp_isolation=choices, threshold=1.0, preemptive_behaviour=False).best()
-    text = str(match or "").lstrip("\ufeff").rstrip("\0\x1a")
-    if match is None or "\0" in text:
+    data = path.read_bytes()
+    require_within("rows", data.count(b"\n"))
+    choices = [encoding] if encoding else ["utf-8", "utf-16", "gb18030", "cp1252"]
+    match = from_bytes(data, cp_isolation=choices, threshold=1.0, preemptive_behaviour=False).best()
+    if match is None:
         raise InputError(f"It is not {' or '.join(choices)} text: save it as CSV UTF-8 or give encoding= (--encoding).")
-    return text
+    if not encoding and not match.encoding.startswith("utf"):
+        repairs.append(("", f"text read as {match.encoding}", 1, "if names look wrong, give encoding= (--encoding)"))
+    return str(match).replace("\0", "").strip("\ufeff\x1a")
 
 
 def sniff(head: list[str]) -> str:
     """The separator of the readings, which lie between any title and any footer. A space stands for any blanks."""
-    lines = [line for line in head if line.strip(' \t"') and not line.startswith("#")]
+    lines = [line.rstrip("\r\n") for line in head if line.strip() and not line.startswith("#")]
     lines = [re.sub(r"\"[^\"]*\"|'", "", line) for line in lines[len(lines) // 2 :]]
+    sample = sorted(lines[: len(lines) // 2 + 1], key=len)[-5:]  # the longest have no empty cells cut off
     sniffer = csv.Sniffer()
     sniffer.preferred = ["\t", ";", "|", ","]
     try:
-        return sniffer.sniff("\n".join(lines[: min(20, len(lines) // 2 + 1)]), "\t;|,").delimiter
+        return sniffer.sniff("\n".join(sample), "\t;|,").delimiter
     except csv.Error:
         return " "
 
@@ -56,7 +62,7 @@ def _cell(cell: Any) -> Any:
     if isinstance(cell, timedelta):  # how Excel holds 24:00
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+    return f"{cell:.4f}" if isinstance(cell, float) and cell == round(cell, 3) else cell  # 1.234 would be ambiguous
 
 
 def _check_unpacked(path: Path) -> None:
@@ -72,18 +78,19 @@ def _check_unpacked(path: Path) -> None:
 
 def read_sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, int, str]]:
     """The name of each sheet (or the chosen one), how many others there are, and its cells as CSV."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError
 
     try:
         if zipfile.is_zipfile(path):
             _check_unpacked(path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with path.open("rb") as file, pd.ExcelFile(file, engine="calamine") as book:
             names = book.sheet_names
             if sheet is not None:
-                names = [names[sheet] if sheet in range(len(names)) else find_name(names, sheet, "sheet")]  # type: ignore[index]
+                numbered = isinstance(sheet, int) and 0 <= sheet < len(names)
+                names = [names[int(sheet)] if numbered else find_name(names, sheet, "sheet")]
             for name in names:
-                text = io.StringIO()
-                csv.writer(text).writerows(map(_cell, row) for row in book.get_sheet_by_name(name).to_python())
+                text, cells = io.StringIO(), pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
+                csv.writer(text, delimiter=";").writerows(map(_cell, row) for row in cells.to_numpy())
                 yield name, len(names) - 1, text.getvalue()
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"It does not open as a workbook ({error}): save it again as xlsx or CSV.") from error

@@ -54,7 +54,7 @@ class Grid:
         """Find the step from the index alone."""
         times = _times(frame)
         if times is None:
-            strides = np.unique(np.diff(frame.index)) if frame.index.dtype.kind == "i" else []
+            strides = np.unique(np.diff(frame.index) if frame.index.dtype.kind == "i" else [])
             return cls(step=int(strides[0]) if len(strides) == 1 and strides[0] > 0 else 1)
         times = times if times.is_monotonic_increasing and times.is_unique else times.unique().sort_values()
         if len(times) < 2:
@@ -66,7 +66,7 @@ class Grid:
 
         def misfit(grid: Self) -> tuple[int, bool]:
             errors = grid._place(sample)[1]
-            return (errors > 1).sum(), errors.any()
+            return (errors > 1).sum(), bool(errors.any())
 
         return min(grids, key=misfit)._with_weekdays(times)
 
@@ -98,11 +98,12 @@ class Grid:
         return grids
 
     def _with_weekdays(self, times: pd.DatetimeIndex) -> Self:
-        """This grid without the days of the week on which there is never a reading."""
+        """This grid without the days of the week that hardly ever have a reading. `align` keeps those that do."""
         if self.day or DAY % self.step:
             return self
         days = _ticks(times, True) // DAY
-        seen = np.unique((days[np.append(True, days[1:] != days[:-1])] + 3) % 7).tolist()
+        counts = np.bincount((days[np.append(True, days[1:] != days[:-1])] + 3) % 7)
+        seen = np.flatnonzero(counts > counts.max() / 10).tolist()
         enough = days[-1] - days[0] >= (7 if seen == [0, 1, 2, 3, 4] else 28)
         return replace(self, weekdays=seen) if enough and 4 <= len(seen) < 7 else self
 
@@ -133,7 +134,7 @@ class Grid:
         elif like.tz:
             labels = labels.tz_localize("UTC").tz_convert(like.tz)
         labels = labels if self.step % SECOND and like.unit != "ns" and not self.day else labels.as_unit(like.unit)
-        return labels, labels.dayofweek.isin(self.weekdays) if self.weekdays else np.ones(len(labels), bool)
+        return labels, labels.day_of_week.isin(self.weekdays) if self.weekdays else np.ones(len(labels), bool)
 
     def _in_zone(self, times: pd.DatetimeIndex | None) -> pd.DatetimeIndex:
         if times is None or not len(times):

@@ -1,6 +1,7 @@
 """Numbers as people write them, and the marks and codes that stand for a missing reading."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,11 +16,11 @@ _MISSING = re.compile(
     r"|<na>|nat|[+-]?inf(inity)?|缺[测失]|无|空",
     re.I,
 )
-_GROUPED = r"\d{1,3}(?:(?:[,.'’ \xa0\u202f\u2009]\d{3})+|(?:,\d\d)+,\d{3})"
-NUMBER = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+−–]?)(?P<money>[$€£¥￥]\s?)?(?P<late>[-−]?)"
-    rf"(?P<digits>(?:{_GROUPED}|\d+)(?:[.,]\d*)?|[.,]\d+)(?P<power>[eE][-+]?\d+)?"
-    r"(?P<unit>\s?(?:[%‰€£元℃]|°[CF]?|[kMG]?Wh?|m/s|[hkM]?Pa|kg|mm))?(?(open)\)|(?P<last>-?))"
+_NUMBER = re.compile(
+    r"(?P<open>\()?(?P<sign>[-+−–]?)(?P<money>[$€£¥] ?)?(?P<late>-?)"
+    r"(?P<digits>(?:[1-9]\d{0,2}(?:(?P<group>[,.'’ ])\d{3}(?:(?P=group)\d{3})*|(?:,\d\d)+,\d{3})|\d+)"
+    r"(?:(?!(?P=group))[.,]\d*)?|[.,]\d+)(?P<power>[eE][-+]?\d+)?"
+    r"(?P<unit> ?[%€元]|°[CF]?|[kM]Wh?| [^\d\s,;|]{1,5})?(?(open)\)|(?P<last>-?))"
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a little over one, or over a thousand
 _CODE = re.compile(r"-?(9{2,}(\.9+)?|9{3,}\.0+1?|3276[678]|65535)")
@@ -29,11 +30,15 @@ def is_missing(cell: str) -> bool:
     return bool(_MISSING.fullmatch(cell))
 
 
+def as_number(cell: str) -> re.Match[str] | None:
+    return _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell))
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells prove: a point, a comma, "both", or None if they prove nothing."""
     marks = set()
     for cell in cells:
-        number = NUMBER.fullmatch(cell)
+        number = as_number(cell)
         if number and (number["power"] or not _EITHER.fullmatch(number["digits"])):
             found = re.sub(r"[^.,]", "", number["digits"])
             if found:
@@ -42,7 +47,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def _float(cell: str, mark: str) -> float:
-    number = NUMBER.fullmatch(cell)
+    number = as_number(cell)
     if not number:
         return np.nan
     value = float(re.sub(rf"[^\d{mark}]", "", number["digits"]).replace(",", ".") + (number["power"] or ""))
@@ -51,8 +56,8 @@ def _float(cell: str, mark: str) -> float:
 
 def _unproven_mark(name: str, cells: list[str], separator: str) -> str:
     """The mark of a file in which no number settles it: the custom of its separator, unless that is unsafe."""
-    for cell in cells:
-        if ("." in cell and separator == ";") or ("," in cell and separator not in ",;"):
+    for cell in filter(as_number, cells):
+        if ("." in cell and separator in (";", "")) or ("," in cell and separator not in (",", ";")):
             raise InputError(
                 f"{cell!r} in column {name!r} may have decimals or thousands, and no other number tells which: "
                 "give decimal='.' or decimal=',' (--decimal)."
@@ -60,54 +65,63 @@ def _unproven_mark(name: str, cells: list[str], separator: str) -> str:
     return "," if separator == ";" else "."
 
 
-def parse_numbers(frame: pd.DataFrame, decimal: str | None, repairs: list[Finding]) -> pd.DataFrame:
-    """Turn each text column that holds only numbers and missing marks into numbers, and strip the other text."""
-    texts, marks = {}, {}
+def parse_numbers(frame: pd.DataFrame, separator: str, decimal: str | None, repairs: list[Finding]) -> pd.DataFrame:
+    """Read the columns that came as text. `decimal` is the file's mark, for numbers that do not show their own."""
+    columns, marks = {}, {}
     for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]:
         codes, distinct = pd.factorize(frame[name])
         cells = [str(cell).strip() for cell in distinct.tolist()]
-        odd = (cell for cell in cells if not (NUMBER.fullmatch(cell) or is_missing(cell)))
-        texts[name], marks[name] = (codes, cells), "text" if next(odd, None) else decimal_mark(cells)
-    proven = {frame.attrs["decimal"], *marks.values()} & {".", ","}
-    for name, (codes, cells) in texts.items():
-        mark = marks[name]
-        numbers = [] if mark == "text" else [number for cell in cells if (number := NUMBER.fullmatch(cell))]
-        units = {(number["money"] or number["unit"] or "").strip() for number in numbers} - {""}
-        if mark == "text" or len(units) > 1:
-            truths = {"true": True, "false": False, "": np.nan}
-            flags = all(cell.lower() in truths for cell in cells)
-            values = np.array([truths[cell.lower()] if flags else cell or np.nan for cell in [*cells, ""]], object)
+        columns[name] = codes, [*cells, ""]  # a missing cell has the code -1
+        if _are_numbers(cells):
+            marks[name] = decimal_mark(cells)
+    proven = {decimal} if decimal else {mark for mark in ".," if mark in marks.values()}
+    for name, (codes, cells) in columns.items():
+        if name not in marks:
+            flags = {"true": True, "false": False, "": np.nan}
+            words = [flags.get(cell.lower()) for cell in cells]
+            values = np.array([cell or np.nan for cell in cells] if None in words else words, object)
             frame[name] = pd.Series(values[codes], frame.index).infer_objects()
             continue
-        if mark == "both" or (decimal and mark and mark != decimal):
-            cell = next(cell for cell in cells if decimal_mark([cell]) not in (None, decimal or "."))
-            raise InputError(
-                f"{cell!r} in column {name!r} does not have the decimal mark {decimal or '.'!r}: "
-                "a column must keep to one, so correct that cell or decimal= (--decimal)."
-            )
-        written = [number[0] for number in numbers]
-        mark = mark or (min(proven) if len(proven) == 1 else _unproven_mark(name, written, frame.attrs["separator"]))
-        values = np.array([_float(cell, mark) for cell in [*cells, ""]])[codes]
-        whole = not any(mark in cell for cell in written) and (np.abs(values) < 2**53).all() and (values % 1 == 0).all()
-        frame[name] = values.astype(np.int64) if whole else values
-        if styled := next((cell for cell in written if re.search(rf"[^-+\deE{mark}]", cell)), None):
+        mark = marks[name] or (min(proven) if len(proven) == 1 else _unproven_mark(name, cells, separator))
+        if mark == "both":
+            point, comma = (next(cell for cell in cells if decimal_mark([cell]) == sign) for sign in ".,")
+            raise InputError(f"Column {name!r} holds {point!r} and {comma!r}: it must keep to one decimal mark.")
+        values = np.array([_float(cell, mark) for cell in cells])
+        written = [cell for cell, value in zip(cells, values, strict=True) if not np.isnan(value)]
+        if stray := {cell for cell in {*cells} - {*written} if not is_missing(cell)}:  # the column stays text
+            keep = stray | {cell for cell in written if "," not in cell}
+            texts = [cell if cell in keep else f"{value:.15g}" for cell, value in zip(cells, values, strict=True)]
+            frame[name] = pd.Series(np.array(texts)[codes], frame.index, str).replace("nan", np.nan)
+            continue
+        values = values[codes]
+        whole = not any(mark in cell for cell in written) and ((values == values.round()) & (abs(values) < 2**53)).all()
+        frame[name] = values.astype(np.int64 if whole else float)
+        if styled := next((cell for cell in written if re.search(rf"[^-+0-9eE{mark}]", cell)), None):
             repairs.append((name, f"numbers written like {styled}", len(frame), f"read as {_float(styled, mark):.12g}"))
     return frame
 
 
+def _are_numbers(cells: list[str]) -> bool:
+    """Whether most of these distinct cells are numbers, all in one unit."""
+    sample = [as_number(cell) for cell in cells[:200] if not is_missing(cell)]
+    if sum(map(bool, sample)) < 2 * sample.count(None):
+        return False
+    units = {(number["money"] or number["unit"] or "").strip() for number in map(as_number, cells) if number}
+    return len(units - {""}) <= 1
+
+
 def _is_code(value: float, values: np.ndarray) -> bool:
-    """Whether this extreme of a column is a code such as -9999 and too far from the rest to be a reading."""
+    """Whether this extreme of a column is a code such as -9999, and too far from the rest to be a reading."""
     if not _CODE.fullmatch(f"{value:.10g}"):
         return False
-    rest = values[(values != value) & ~np.isnan(values)]
+    rest = values[(values != value) & (np.abs(values) < np.inf)]
+    rest = rest[~np.isin(rest, [end for end in np.unique(rest[abs(rest) >= 999]) if _CODE.fullmatch(f"{end:.10g}")])]
     if len(rest) == 0 or (value > -999 and (values == value).sum() < 2):
         return value <= -999
     low, high = rest.min(), rest.max()
-    if _CODE.fullmatch(f"{high:.10g}") and value < 0 or _CODE.fullmatch(f"{low:.10g}") and value > 0:
-        low, high = np.quantile(rest[(rest != (high if value < 0 else low))], [0, 1]) if low < high else (low, high)
     if value < 0:
-        return low >= 0 or value < min(2 * low, low - (high - low))
-    return low < high and value > max((5 if value < 100 else 2) * high, high + (high - low))
+        return low >= 0 or value < min(2 * low, 2 * low - high)
+    return low < high and value > max((5 if value < 100 else 2) * high, 2 * high - low)
 
 
 def blank_codes(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:

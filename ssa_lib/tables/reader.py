@@ -10,7 +10,7 @@ import pandas as pd
 from ssa_lib.errors import InputError, require_choice
 from ssa_lib.resources import DATA
 from ssa_lib.tables.files import is_workbook, read_sheets, read_text
-from ssa_lib.tables.layout import NoTable, read_cells
+from ssa_lib.tables.layout import Cells, NoTable, read_cells
 from ssa_lib.tables.numbers import blank_codes, parse_numbers
 from ssa_lib.tables.repairs import Finding, copied_rows
 from ssa_lib.tables.times import index_by_time
@@ -33,7 +33,7 @@ def read_table(
     The options are for files that cannot speak for themselves, and the error says which one is needed.
 
     Args:
-        time: The time column, or a date and a clock column.
+        time: The time column, a date and a clock column, or "" to take rows as steps.
         sheet: A name, or a position from 0. By default, the first sheet with readings.
         dayfirst: Whether 01/02/2020 is in February.
         decimal: "." or ",".
@@ -49,15 +49,13 @@ def read_table(
     path, repairs = Path(path).expanduser(), list[Finding]()
     try:
         if is_workbook(path):
-            frame = _first_table(path, sheet, decimal, repairs)
+            frame, separator, decimal = _first_table(path, sheet, decimal, repairs)
         elif sheet is not None:
             raise InputError(f"It is text and has no sheet {sheet!r}: leave out sheet= (--sheet).")
         else:
-            frame = read_cells(read_text(path, encoding), separator, decimal, repairs)
-        written = frame.attrs
-        frame = index_by_time(frame, time, dayfirst, repairs)
-        frame.attrs = written
-        frame = _in_order(blank_codes(parse_numbers(frame, decimal, repairs), repairs), timezone, repairs)
+            frame, separator, decimal = read_cells(read_text(path, encoding, repairs), separator, decimal, repairs)
+        frame = parse_numbers(index_by_time(frame, time, dayfirst, repairs), separator, decimal, repairs)
+        frame = _in_order(blank_codes(frame, repairs), timezone, repairs)
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}): give the path of a CSV or Excel file.") from error
     except (InputError, csv.Error) as error:
@@ -66,15 +64,15 @@ def read_table(
     return frame
 
 
-def _first_table(path: Path, sheet: str | int | None, decimal: str | None, repairs: list[Finding]) -> pd.DataFrame:
+def _first_table(path: Path, sheet: str | int | None, decimal: str | None, repairs: list[Finding]) -> Cells:
     for name, others, text in read_sheets(path, sheet):
         try:
-            frame = read_cells(text, ",", decimal and ".", repairs)
+            frame, _, mark = read_cells(text, ";", None, repairs)
         except NoTable:
             continue
         if others:
             repairs.append(("", "other sheets", others, f"read {name!r}; choose with sheet= (--sheet)"))
-        return frame
+        return frame, "", decimal or mark
     raise InputError("No rows of numbers were found: check the workbook, or choose another sheet= (--sheet).")
 
 

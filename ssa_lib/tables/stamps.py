@@ -20,12 +20,14 @@ _DAY = (
     rf"|(?:\d{{1,4}}(?:st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/ ]*\d{{1,4}}(?:(?:st|nd|rd|th)?,? \d{{4}}|[-/]\d{{2,4}})?"
 )
 CLOCK = re.compile(
-    r"(?P<early>[上下]午)? ?(?P<h>\d\d?)(?:[:时点] ?(?:(?P<m>\d\d?)(?:[:分](?:(?P<s>\d\d?(?:[.,]\d+)?)秒?)?)?)?|(?= ?[ap]m))"
+    r"(?P<early>[上下]午)? ?(?P<h>\d\d?)(?:[:时点] ?(?:(?P<m>\d\d?)(?:[:分](?:(?P<s>\d\d?(?:[.,]\d+)?)秒?)?)?)?"
+    r"|(?= ?[ap]m))"
     r" ?(?P<late>[ap]\.?m\.?)? ?(?P<zone>z|utc|gmt)?(?:(?P<sign>[+-])(?P<zh>\d\d?):?(?P<zm>\d\d)?| ?[a-z]{3,4}| - .*)?",
     re.I,
 )
 DATE = re.compile(
-    rf"(?:(?:{_WEEKDAY}),? )?({_DAY})(?: ?(?:{_WEEKDAY}))?(?:(?:,? +|[t_:]|(?<=日))(\d\d?(?:\b|[时点\dap]).*|[上下]午.*))?",
+    rf"(?:(?:{_WEEKDAY}),? )?({_DAY})(?: ?(?:{_WEEKDAY}))?"
+    r"(?:(?:,? +|[t_:]|(?<=日))(\d\d?(?:\b|[时点\dap]).*|[上下]午.*))?",
     re.I,
 )
 _SPLIT = re.compile(r"(\S{6,10})[ T](\d\d?:.*)")  # the commonest shape, which is quicker to cut than to match
@@ -60,7 +62,6 @@ def _unreadable(name: str, cell: object, rule: str = "is not a time like the oth
 def _dates(name: str, cells: list[str], dayfirst: bool | None) -> np.ndarray:
     """Distinct dates, in the one order of day, month and year that fits them all."""
     open_ = [found.groups() for cell in cells if (found := re.search(r"(?<!\d)(\d\d?)[-/.](\d\d?)[-/.](\d+)", cell))]
-    open_ = [parts for parts in open_ if not re.match(r"\d{4}", parts[0])]
     orders = ["dmy", "mdy"] if dayfirst is None and open_ else ["dmy" if dayfirst else "mdy"]
     if open_ and dayfirst is None and all(len(parts[2]) <= 2 for parts in open_):
         first, _, last = (len(set(field)) for field in zip(*open_, strict=True))
@@ -83,7 +84,7 @@ def _dates(name: str, cells: list[str], dayfirst: bool | None) -> np.ndarray:
             place = (other != fits[0]).argmax()
             raise InputError(
                 f"{cells[place]!r} in column {name!r} may be {fits[0][place]} or {other[place]}, and no row tells "
-                "which: give dayfirst=True (--dayfirst) or dayfirst=False (--monthfirst), or write the year first in full."
+                "which: give dayfirst=True (--dayfirst) or dayfirst=False (--monthfirst), or write YYYY-MM-DD."
             )
     return fits[0]
 
@@ -105,13 +106,18 @@ def _clock(name: str, text: str) -> tuple[float, float]:
     return 3600 * hour + 60 * minute + second, offset
 
 
-def parse_stamps(name: str, cells: list[str], dayfirst: bool | None) -> pd.DatetimeIndex:
+def parse_stamps(name: str, cells: np.ndarray, dayfirst: bool | None) -> pd.DatetimeIndex:
     """Times from text. Several offsets give UTC, except in a daily series, which keeps its local dates."""
-    if re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?", cells[0]):
+    if re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?", str(cells[0])):
         with suppress(ValueError):
-            times = pd.to_datetime(np.array(cells, object), format="ISO8601", cache=False)
+            times = pd.to_datetime(cells, format="ISO8601", cache=False)
             if not times.hasnans:
                 return times
+    if (blank := pd.isna(cells)).any():
+        raise InputError(
+            f"Row {blank.argmax() + 1} has readings but no time in column {name!r}: "
+            "every row needs one, so fill it, or give time= (--time) another column, or '' to take rows as steps."
+        )
     days, clocks = [], []
     for cell in cells:
         parts = _SPLIT.fullmatch(cell) or DATE.fullmatch(cell.strip())
@@ -124,7 +130,7 @@ def parse_stamps(name: str, cells: list[str], dayfirst: bool | None) -> pd.Datet
     dates = _dates(name, day_texts.tolist(), dayfirst)[day_codes]
     local = pd.DatetimeIndex(dates + np.rint(seconds * 1e6).astype("m8[us]")[clock_codes])
     distinct = np.unique(offsets)
-    if np.isnan(distinct).all():
+    if np.isnan(distinct).all() or distinct[0] + 6 * 3600 <= distinct[-1] <= 0:  # 08:00-09:00 is an interval
         return local
     if np.isnan(distinct).any() or len(distinct) > 4:
         odd = cells[np.nan_to_num(offsets, nan=np.inf)[clock_codes].argmax()]

@@ -1,0 +1,131 @@
+"""Steps are found from the times alone, gaps stay gaps, and forecasts fall on the right dates."""
+
+import dataclasses
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from ssa_lib.errors import InputError
+from ssa_lib.tables import Grid
+
+
+def series(index):
+    return pd.DataFrame({"y": np.arange(len(index), dtype=float)}, index)
+
+
+def steps(freq, start="2020-01-01", n=60, **options):
+    return pd.date_range(start, periods=n, freq=freq, **options)
+
+
+CALENDARS = {
+    freq: steps(freq)
+    for freq in ["100ms", "s", "7min", "h", "D", "B", "W", "4W", "MS", "ME", "BMS", "BME", "QS", "QE", "YS", "YE"]
+} | {
+    "mid-month": steps("MS") + pd.Timedelta(days=14),
+    "the 30th": pd.DatetimeIndex([pd.Timestamp("2020-01-30") + pd.DateOffset(months=n) for n in range(60)]),
+    "half past": steps("h", "2020-01-01 00:30"),
+    "nanosecond unit": steps("h").as_unit("ns"),
+    "Sunday to Thursday": steps(pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu")),
+    "hours of weekdays": steps("h", n=24 * 17)[steps("h", n=24 * 17).day_of_week < 5][:-2],
+    "hours, clocks go back": steps("h", "2020-10-24", tz="Europe/Berlin"),
+    "hours, clocks go forward": steps("h", "2020-03-28", tz="Europe/Berlin"),
+    "hours, clocks change next": steps("h", "2020-10-22 18:00", tz="Europe/Berlin"),
+    "days, clocks change": steps("D", "2020-03-01", tz="Europe/Berlin"),
+    "days, clocks change next": steps("D", "2020-02-01", tz="Europe/Berlin"),
+    "six local hours": steps("6h", "2020-03-25").tz_localize("Europe/Berlin"),
+    "months in a zone": steps("MS", tz="America/New_York"),
+}
+
+
+@pytest.mark.parametrize("name", CALENDARS)
+def test_gaps_and_following_labels(name):
+    index = CALENDARS[name]
+    whole = series(index[:-5])
+    holed = whole.drop(index[[1, 7, 8]])
+    grid = Grid(**json.loads(json.dumps(dataclasses.asdict(Grid.of(holed[::-1])))))
+    assert_frame_equal(grid.align(holed[::-1]), holed.reindex(whole.index), check_freq=False)
+    assert list(grid.after(index[-6], 5)) == list(index[-5:])
+
+
+def test_a_gap_breaks_windows():
+    frame = series(steps("h", n=30)[np.r_[0:10, 20:30]])
+    grid = Grid.of(frame)
+    assert grid.seconds == 3600
+    assert grid.align(frame)["y"].rolling(3 + 1).sum().count() == 14
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("freq", "jitter"), [("10s", 2), ("min", 4), ("h", 30), ("D", 600)])
+def test_jitter(freq, jitter, seed):
+    index = steps(freq, n=300)
+    frame = series(index + pd.to_timedelta(np.random.default_rng(seed).integers(-jitter, jitter + 1, 300), "s"))
+    assert_frame_equal(Grid.of(frame).align(frame), series(index), check_freq=False)
+
+
+def test_one_working_saturday_is_kept_without_opening_the_others():
+    frame = series(steps("B", n=98).union(pd.DatetimeIndex(["2020-02-01"])))
+    grid = Grid.of(frame)
+    assert_frame_equal(grid.align(frame), frame, check_freq=False)
+    assert grid.after(frame.index[-1], 1)[0] == pd.Timestamp("2020-05-18")
+
+
+def test_a_drifting_clock_keeps_every_row():
+    frame = series(steps("60300ms", n=1000).round("s"))
+    assert Grid.of(frame).align(frame)["y"].tolist() == frame["y"].tolist()
+
+
+def test_rows_as_steps():
+    frame = series(range(10))[4:]
+    grid = Grid.of(frame)
+    assert (grid.seconds, list(grid.after(9, 2))) == (None, [10, 11])
+    assert_frame_equal(grid.align(frame), frame)
+    assert list(Grid.of(series([1990, 1995, 2000])).after(2000, 2)) == [2005, 2010]
+    assert_frame_equal(grid.align(series(["b", "a"])), series(range(2)))
+
+
+def test_periods_are_times():
+    frame = series(pd.period_range("2020-01", periods=5, freq="M"))
+    assert Grid.of(frame).align(frame).index.equals(steps("MS", n=5))
+
+
+def test_duplicates_collapse_only_if_they_agree():
+    frame = series(steps("h"))
+    grid = Grid.of(frame)
+    assert_frame_equal(grid.align(pd.concat([frame, frame[3:5]])), frame, check_freq=False)
+    with pytest.raises(InputError, match="2020-01-01 03:00:00 has different readings of 'y'"):
+        grid.align(pd.concat([frame, frame[3:5] + 1]))
+
+
+@pytest.mark.parametrize("stamp", ["2020-01-01 00:10:30", "2021-01-01 00:10:00", "2200-01-01 00:10:00", "1020-01-01"])
+def test_a_misplaced_time_is_named(stamp):
+    frame = series(steps("min").delete(10).insert(10, pd.Timestamp(stamp)))
+    with pytest.raises(InputError, match=stamp):
+        Grid.of(frame).align(frame)
+
+
+def test_a_block_of_mistyped_years_is_refused():
+    frame = series(steps("min").append(steps("min", "2200-01-01", n=20)))
+    with pytest.raises(InputError, match="2200-01-01 00:00:00 is .* steps from"):
+        Grid.of(frame).align(frame)
+
+
+def test_newer_rows_must_fit_the_grid():
+    frame = series(steps("h", tz="Europe/Berlin"))
+    grid = Grid.of(frame)
+    assert_frame_equal(grid.align(frame.tz_convert("UTC")), frame, check_freq=False)
+    for other, message in [
+        (frame.tz_localize(None), "time zone"),
+        (frame.reset_index(drop=True), "no times"),
+        (series(steps("15min", tz="Europe/Berlin")), "between steps of 1 hour"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            grid.align(other)
+
+
+@pytest.mark.parametrize(("times", "message"), [(["2020"], "at least 2"), (["2020", None], "Row 2 has no time")])
+def test_no_step(times, message):
+    with pytest.raises(InputError, match=message):
+        Grid.of(series(pd.DatetimeIndex(times)))
