@@ -306,6 +306,11 @@ def test_missing_values(read, blank):
     assert findings(frame)["temp", "missing values"] == 3
 
 
+def test_a_mark_that_first_appears_deep_in_a_long_file(read):
+    frame = read("a;y\n" + "1;2,5\n" * 270_000 + "2;Bad\n")
+    assert (frame["y"].sum(), frame["y"].count(), len(frame)) == (675_000, 270_000, 270_001)
+
+
 def test_several_codes_in_one_column(read):
     frame = read("y\n1\n-9999\n2\n999.9\n-999\n999.9\n3\n")
     np.testing.assert_array_equal(frame["y"], [1, NAN, 2, NAN, NAN, NAN, 3])

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str], index: bool = True) -> None:
+def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str] | TextIO, index: bool = True) -> None:
     """Write UTF-8 with the mark that Excel needs, and an apostrophe before text that it would run as a formula."""
     safe = pd.DataFrame(frame).rename(index=_inert, columns=_inert)
     safe.index.names, safe.columns.names = ([_inert(name) for name in axis.names] for axis in safe.axes)

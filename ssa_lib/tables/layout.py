@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+import warnings
 from collections import Counter
 from itertools import islice, pairwise
+from typing import Any
 
 import pandas as pd
 
@@ -105,6 +107,15 @@ def _names(header: list[str], width: int, repairs: list[Finding]) -> list[str]:
     return list(names)
 
 
+def _read_csv(data: bytes, **options: Any) -> pd.DataFrame:
+    """In chunks, which is quicker, unless a column has numbers in one chunk and text in another."""
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
+            return pd.read_csv(io.BytesIO(data), **options)
+    except pd.errors.DtypeWarning:
+        return pd.read_csv(io.BytesIO(data), low_memory=False, **options)
+
+
 def read_cells(text: str, separator: str | None, decimal: str | None, repairs: list[Finding]) -> Cells:
     """The table with only its plain numbers parsed; its separator; and its decimal mark, if that is known yet."""
     lines = list(islice(io.StringIO(text[:1_000_000], newline=""), HEAD))
@@ -119,11 +130,9 @@ def read_cells(text: str, separator: str | None, decimal: str | None, repairs: l
     names = _names(header, max(map(len, rows[:20])), repairs)
     mark = decimal or decimal_mark(cell for row in rows[:50] for cell in row)
     mark = None if mark == "both" else mark
-    source = io.BytesIO(text.encode().rstrip(b"\r\n "))
-    source.seek(len("".join(lines[:first_line]).encode()))
     try:
-        frame = pd.read_csv(
-            source,
+        frame = _read_csv(
+            text[len("".join(lines[:first_line])) :].encode().rstrip(b"\r\n "),
             sep=r"\s+" if separator == " " else separator,
             names=names,
             index_col=False,
@@ -133,7 +142,6 @@ def read_cells(text: str, separator: str | None, decimal: str | None, repairs: l
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=len(names) > 1 or sum(map(any, rows)) < 0.6 * len(rows),
-            low_memory=False,
         )
     except pd.errors.ParserError as error:
         detail = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + first_line), str(error).split("error: ")[-1])
