@@ -14,6 +14,7 @@ from ssa_lib.errors import InputError
 from ssa_lib.resources import NOTEBOOKS
 from ssa_lib.saving import replacing
 
+_TABLES = ("forecast", "backtest", "scores", "trials", "predictions")
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -45,8 +46,10 @@ def run_notebook(source: Path, result: Path, parameters: dict[str, Any], **optio
     return notebook
 
 
-def write_report(template: str, parameters: dict[str, Any], out: Path) -> str:
-    """Run a template and return its verdict. Its files reach `out` only once all of them exist."""
+def write_report(template: str, parameters: dict[str, Any], out: Path, keep: str | None = None) -> str:
+    """Run a template and return its verdict. Its files reach `out` only once all exist, and never replace `keep`."""
+    if keep and Path(keep).resolve() in [(out / f"{table}.csv").resolve() for table in _TABLES]:
+        raise InputError(f"{keep} has the name of a result in {out}, which would replace it: choose another --out.")
     with replacing(out) as scratch:
         try:
             notebook = run_notebook(
@@ -60,6 +63,8 @@ def write_report(template: str, parameters: dict[str, Any], out: Path) -> str:
             if error.ename == InputError.__name__:
                 raise InputError(error.evalue) from None
             raise
+        if any(cell.cell_type == "code" and cell.execution_count is None for cell in notebook.cells):
+            raise KeyboardInterrupt  # papermill swallows it
         body, _ = HTMLExporter(
             template_name="basic", exclude_input=True, exclude_output_prompt=True
         ).from_notebook_node(notebook)

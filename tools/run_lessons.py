@@ -52,7 +52,7 @@ def tidy(notebook):
 def is_progress(output):
     """Whether an output is nothing but a progress bar."""
     lines = [line for line in re.split("[\r\n]", output.get("text", "")) if line.strip()]
-    return output.get("name") == "stderr" and all(line.startswith("Search:") for line in lines)
+    return output.get("name") == "stderr" and all(line.startswith(("Search:", "Finals:", "Refit:")) for line in lines)
 
 
 def measured(job):

@@ -8,9 +8,22 @@ import numpy as np
 from ssa_lib.forecasting.features import Features, Readings
 from ssa_lib.forecasting.windows import ahead
 
-_PENALTIES = (0.01, 1.0, 10.0, 100.0, 1000.0)
+Recipe = tuple[list[str], float]  # the groups of regressors, and the ridge penalty
+
+_PENALTIES = (0.1, 1.0, 10.0, 100.0, 1000.0)
 _RIDGE = ("newest", "level", "recent", "calendar")
-_OPTIONAL = ("inputs", "daily_slopes", "hour_of_week", "mean_season", "last_season", "year", "known", *_RIDGE[:0:-1])
+_OPTIONAL = (
+    "inputs",
+    "daily_slopes",
+    "hour_of_week",
+    "mean_season",
+    "last_season",
+    "known",
+    "calendar",
+    "recent",
+    "year",
+    "level",
+)
 _WORTH_KEEPING = 1.005  # a group stays if the validation MSE is this much higher without it
 _MOST_ORIGINS, _MOST_SEASON_LAGS, _AT_ONCE = 30_000, 60, 4096
 
@@ -78,59 +91,77 @@ class _NormalEquations:
             for _ in range(5):
                 self.moments = x.T @ np.where(missing, x @ (inverse @ self.moments), y)
 
-    def solve(self, groups: Sequence[str], penalty: float) -> np.ndarray:
-        """Weights for every regressor, zero outside `groups`, with the intercept as the last row."""
-        used, weights = np.isin(self.groups, groups), np.zeros_like(self.moments)
-        weights[used] = np.linalg.solve(self.gram[used][:, used] + penalty * np.eye(used.sum()), self.moments[used])
+    def solve(self, recipes: Sequence[Recipe]) -> np.ndarray:
+        """The recipes' mean weights for every regressor, with the intercept as the last row."""
+        weights = np.zeros_like(self.moments)
+        for groups, penalty in recipes:
+            used = np.isin(self.groups, groups)
+            gram = self.gram[used][:, used] + penalty * np.eye(used.sum())
+            weights[used] += np.linalg.solve(gram, self.moments[used]) / len(recipes)
         return np.vstack([weights, self.y_mean - self.x_mean @ weights])
+
+
+class _HoldOut:
+    """Regressions fitted on some origins and judged on later ones."""
+
+    def __init__(self, readings: Readings, fitted: np.ndarray, later: np.ndarray, horizon: int, lags: int) -> None:
+        self.fit = _NormalEquations(readings, fitted, horizon, lags)
+        self.groups = list(dict.fromkeys(self.fit.groups.tolist()))
+        self.x = _design(readings, later[-_AT_ONCE:], horizon, lags)[0]
+        self.y = _changes(readings, later[-_AT_ONCE:], horizon)
+
+    def best(self, groups: Sequence[str]) -> tuple[float, Recipe]:
+        """The lowest MSE of these groups over the penalties, and its recipe."""
+        recipes = [(list(groups), penalty) for penalty in _PENALTIES]
+        fits = [self.fit.solve([recipe]) for recipe in recipes]
+        errors = [np.nanmean((self.x @ weights[:-1] + weights[-1] - self.y) ** 2) for weights in fits]
+        return min(zip(errors, recipes, strict=True))
+
+    def pruned(self) -> Recipe:
+        """What is left after dropping, one by one, the groups that do not earn their place."""
+        error, recipe = self.best(self.groups)
+        for group in [group for group in _OPTIONAL if group in self.groups]:
+            without = self.best([other for other in recipe[0] if other != group])
+            if without[0] < error * _WORTH_KEEPING:
+                error, recipe = without
+        return recipe
 
 
 @dataclass
 class Baselines:
     """The simple forecasts of one series, by name.
 
-    "ridge" is the usual regression on lags and the calendar. "linear" adds whichever seasonal terms and
-    other inputs validation finds useful.
+    "ridge" is the usual regression on lags and the calendar. "linear" adds seasonal terms and the other
+    inputs. One hold-out chooses among those noisily, so it averages three regressions: with every term,
+    with the terms that help on the validation part, and with those that help late in the training part.
     """
 
     horizon: int
     lags: int
     season: int
-    recipes: dict[str, tuple[list[str], float]]  # for each regression: its groups and penalty
+    recipes: dict[str, list[Recipe]]
     weights: dict[str, np.ndarray]
 
     @classmethod
     def choose(
         cls, features: Features, readings: Readings, training: np.ndarray, validation: np.ndarray, horizon: int
     ) -> "Baselines":
-        """Fit on the training origins, making each choice on the validation origins."""
-        fit = _NormalEquations(readings, training, horizon, features.lags)
-        x = _design(readings, validation[-_AT_ONCE:], horizon, features.lags)[0]
-        y = _changes(readings, validation[-_AT_ONCE:], horizon)
-
-        def best(groups: Sequence[str]) -> tuple[float, float]:
-            fits = ((fit.solve(groups, penalty), penalty) for penalty in _PENALTIES)
-            return min((np.nanmean((x @ w[:-1] + w[-1] - y) ** 2), penalty) for w, penalty in fits)
-
-        groups = list(dict.fromkeys(fit.groups.tolist()))
-        error, penalty = best(groups)
-        for group in [group for group in _OPTIONAL if group in groups]:
-            fewer = [other for other in groups if other != group]
-            if (without := best(fewer))[0] < error * _WORTH_KEEPING:
-                groups, (error, penalty) = fewer, without
-        recipes = {"ridge": (list(_RIDGE), best(_RIDGE)[1]), "linear": (groups, penalty)}
-
+        """Fit on the training origins, making the choices on held-out ones."""
+        cut = len(training) * 3 // 4
+        early = _HoldOut(readings, training[:cut], training[cut:], horizon, features.lags).pruned()
+        late = _HoldOut(readings, training, validation, horizon, features.lags)
+        recipes = {"ridge": [late.best(_RIDGE)[1]], "linear": [late.best(late.groups)[1], late.pruned(), early]}
         actual = ahead(readings.actual, validation, horizon)
         season = min(
             features.periods or [1],
             key=lambda period: np.nanmean((seasonal_naive(readings, validation, horizon, period) - actual) ** 2),
         )
-        return cls(horizon, features.lags, season, recipes, {name: fit.solve(*r) for name, r in recipes.items()})
+        return cls(horizon, features.lags, season, recipes, {name: late.fit.solve(r) for name, r in recipes.items()})
 
     def refit(self, readings: Readings, origins: np.ndarray) -> "Baselines":
         """The same choices, fitted on other origins."""
         fit = _NormalEquations(readings, origins, self.horizon, self.lags)
-        weights = {name: fit.solve(*recipe) for name, recipe in self.recipes.items()}
+        weights = {name: fit.solve(recipes) for name, recipes in self.recipes.items()}
         return Baselines(self.horizon, self.lags, self.season, self.recipes, weights)
 
     def predict(self, readings: Readings, origins: np.ndarray) -> dict[str, np.ndarray]:

@@ -88,16 +88,16 @@ class Forecaster(Settings):
             }
 
             n_jobs = affordable_jobs(self.n_jobs, bytes_each=50 * len(problem.rows) * (frame.shape[-1] + self.horizon))
-            with workers(n_jobs) as run:
-                selection = Selection(problem, n_jobs)
+            with workers(n_jobs, "generator") as run:
+                selection = Selection(problem, run)
                 study = selection.search()
-                finalists = selection.finals(study, run)
+                finalists = selection.finals(study)
                 checked = selection.models().predict(features, readings, origins["validation"])
                 losses = pd.Series({k: mean_loss(v - actual["validation"], self.loss) for k, v in checked.items()})
                 chosen = "network" if self.recipe == "plain" else str(losses.idxmin())
                 kept = [name for name in selection.runs if name in ("network", chosen)]
                 test = problem.parts["test"]
-                scored, final = selection.refit([(test.start, list(selection.runs)), (test.stop, kept)], run)
+                scored, final = selection.refit([(test.start, list(selection.runs)), (test.stop, kept)])
             tested = scored.predict(features, readings, origins["test"])
 
         errors = np.vstack([checked[chosen] - actual["validation"], tested[chosen] - actual["test"]])

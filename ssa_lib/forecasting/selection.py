@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import optuna
 import pandas as pd
+from tqdm import tqdm
 
 from ssa_lib.forecasting.baselines import Baselines
 from ssa_lib.forecasting.features import Features, Readings
@@ -59,8 +60,8 @@ class Models:
 class Selection:
     """Search, finals and refits for one problem. Only `refit` is ever given rows of the test part."""
 
-    def __init__(self, problem: Problem, n_jobs: int) -> None:
-        self.problem, self.settings, self.n_jobs = problem, problem.settings, n_jobs
+    def __init__(self, problem: Problem, run: joblib.Parallel) -> None:
+        self.problem, self.settings, self.run = problem, problem.settings, run
         training, validation = problem.origins["training"], problem.origins["validation"]
         self.baselines = Baselines.choose(problem.features, problem.readings, training, validation, problem.horizon)
         self.task = self._task(self.baselines, training, validation, problem.space)
@@ -97,14 +98,11 @@ class Selection:
             optimizer=settings.optimizer,
             n_objectives=1 + self.task.with_size,
             timeout=settings.timeout,
-            n_jobs=self.n_jobs,
+            n_jobs=self.run.n_jobs,
             storage=settings.storage,
             seed=settings.seed,
             data={"table": self.problem.rows.iloc[: self.problem.parts["validation"].stop]} | shared,
             progress=settings.progress,
-            first=[
-                self.untuned() | {"learning_rate": rate} for rate in extremes(self.problem.space["learning_rate"])[-1:]
-            ],
         )
 
     def untuned(self) -> dict[str, Any]:
@@ -112,14 +110,14 @@ class Selection:
         losses = {b: mean_loss(r[self.task.n_fitted :], self.settings.loss) for b, r in self.task.residuals.items()}
         return untuned(self.problem.space, min(losses, key=losses.__getitem__))
 
-    def finals(self, study: optuna.Study, run: joblib.Parallel) -> pd.DataFrame:
+    def finals(self, study: optuna.Study) -> pd.DataFrame:
         """Train the best trials in full on fresh seeds, and keep the one whose worse seed does best for its cost."""
         complete = study.get_trials(deepcopy=False, states=[optuna.trial.TrialState.COMPLETE])
         best = sorted((t for t in complete if "repeat_of" not in t.user_attrs), key=lambda t: t.user_attrs["fitness"])
         best = best[: min(_FINALISTS, 1 + len(study.trials) // 16)]
         usual = self.untuned()
         jobs = [(usual, 0)] + [(trial.params, member) for trial in best for member in range(SEEDS)]
-        plain, *runs = run(joblib.delayed(self.task.train)(params, self._seed(member)) for params, member in jobs)
+        plain, *runs = self._train("Finals", [(self.task, params, member, None) for params, member in jobs])
         rows, entries = {}, {}
         for place, trial in enumerate(best):
             entries[trial.number] = (trial.params, own := runs[place * SEEDS : (place + 1) * SEEDS])
@@ -131,8 +129,13 @@ class Selection:
         self.runs = {"network": entries[table.index[0]], "untuned": (usual, [plain])}
         return table
 
-    def _seed(self, member: int) -> int:
-        return seed_for(self.settings.seed, member + 1)
+    def _train(self, stage: str, jobs: list[Any]) -> list[Trained]:
+        """Run each (task, params, member, rates). A member's seed is one that the search never used."""
+        calls = (
+            joblib.delayed(task.train)(params, seed_for(self.settings.seed, member + 1), rates)
+            for task, params, member, rates in jobs
+        )
+        return list(tqdm(self.run(calls), stage, len(jobs), unit="network", disable=not self.settings.progress))
 
     def models(self) -> Models:
         """The models as the training part alone made them."""
@@ -142,7 +145,7 @@ class Selection:
         }
         return Models(self.baselines, correctors)
 
-    def refit(self, plans: list[tuple[int, list[str]]], run: joblib.Parallel) -> list[Models]:
+    def refit(self, plans: list[tuple[int, list[str]]]) -> list[Models]:
         """For each (row, names), fit the baselines and those networks afresh on everything before that row."""
         results, jobs, waiting = [], [], []
         for stop, names in plans:
@@ -153,9 +156,9 @@ class Selection:
                 params, states = self.runs[name]
                 models.correctors[name] = Corrector(params, [], task.spreads[params["base"]])
                 for member, state in enumerate(states):
-                    jobs.append(joblib.delayed(task.train)(params, self._seed(member), state.rates))
+                    jobs.append((task, params, member, state.rates))
                     waiting.append(models.correctors[name])
             results.append(models)
-        for corrector, state in zip(waiting, run(jobs), strict=True):
+        for corrector, state in zip(waiting, self._train("Refit", jobs), strict=True):
             corrector.members.append(state.weights)
         return results

@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 from ssa_lib.forecasting.training import Examples, Trained, train, train_by_epoch
 
 SEARCH_EPOCH_SIZE, FULL_EPOCH_SIZE, _MOST_CHECKED = 2048, 16384, 2048
-_COST_EXPONENT = 0.005  # a network twice as costly must be 0.35% more accurate
+_COST_EXPONENT = 0.007  # a network twice as costly must be 0.5% more accurate
+_STALLED = 0.998  # a trial ends when two more epochs leave this share of its error
 
 
 def cost_factor(params: Mapping[str, Any], examples: Examples) -> float:
@@ -53,11 +54,14 @@ class Task:
         """The search's objective: a short training that reports after each epoch."""
         fitting, validation = self._split(params, _MOST_CHECKED)
         factor, rates = cost_factor(params, fitting), [params["learning_rate"]] * math.ceil(self.epochs / 3)
+        errors: list[float] = []
         with threadpool_limits(1):
             for state in train_by_epoch(params, fitting, validation, rates, self.seed, self.loss, SEARCH_EPOCH_SIZE):
-                error = float(self.error(params, state.loss))
+                errors.append(error := float(self.error(params, state.loss)))
                 if not self.with_size:
                     yield error * factor
+                if len(errors) > 2 and error > _STALLED * errors[-3]:
+                    break
         value = (error, state.weights.size) if self.with_size else error * factor
         return {"value": value, "error": error, "size": state.weights.size, "fitness": error * factor}
 

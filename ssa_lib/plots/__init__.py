@@ -1,6 +1,28 @@
 """Figures. Each function takes and returns Matplotlib axes."""
 
+from ssa_lib.plots.forecasts import (
+    backtest,
+    correlations,
+    correlogram,
+    forecast,
+    loss_curves,
+    score_bars,
+    split,
+    step_errors,
+)
 from ssa_lib.plots.searches import search_progress
 from ssa_lib.plots.style import COLORS, use_style
 
-__all__ = ["COLORS", "search_progress", "use_style"]
+__all__ = [
+    "COLORS",
+    "backtest",
+    "correlations",
+    "correlogram",
+    "forecast",
+    "loss_curves",
+    "score_bars",
+    "split",
+    "step_errors",
+    "search_progress",
+    "use_style",
+]

@@ -1,0 +1,7 @@
+# The package and its pinned libraries are installed by postBuild, which runs in the top folder.
+name: ssa-lib
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
