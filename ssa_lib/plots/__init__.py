@@ -11,6 +11,7 @@ from ssa_lib.plots.forecasts import (
     step_errors,
 )
 from ssa_lib.plots.searches import search_progress
+from ssa_lib.plots.sensors import error_histogram, errors_by, estimates, front
 from ssa_lib.plots.style import COLORS, use_style
 
 __all__ = [
@@ -24,5 +25,9 @@ __all__ = [
     "split",
     "step_errors",
     "search_progress",
+    "error_histogram",
+    "errors_by",
+    "estimates",
+    "front",
     "use_style",
 ]
