@@ -9,6 +9,7 @@ from typing import Any
 import nbformat
 import papermill
 from nbconvert import HTMLExporter
+from traitlets.config import Config
 
 from ssa_lib.errors import InputError
 from ssa_lib.resources import NOTEBOOKS
@@ -33,14 +34,9 @@ def run_notebook(source: Path, result: Path, parameters: dict[str, Any], **optio
     known = papermill.inspect_notebook(str(source))
     if unknown := sorted(parameters.keys() - known.keys()):
         raise InputError(f"{source.name} has no parameter {unknown[0]!r}: it has {', '.join(known)}.")
+    options |= {"progress_bar": False, "config": Config({"KernelManager": {"transport_encryption": "auto"}})}
     notebook = papermill.execute_notebook(
-        str(source),
-        None,
-        parameters,
-        kernel_name="python3",
-        cwd=str(result.parent),
-        progress_bar=False,
-        **options,
+        str(source), None, parameters, kernel_name="python3", cwd=str(result.parent), **options
     )
     nbformat.write(notebook, result)
     return notebook

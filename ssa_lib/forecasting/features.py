@@ -92,7 +92,7 @@ class Features:
         lengths = {"day": DAY, "week": WEEK, "year": YEAR}
         cycles = [name for name, length in lengths.items() if step and 1.5 * step < length < span * step / 1.5]
         periods = _periods(series, grid, [lengths[name] for name in cycles])
-        rests_at_zero = series.min() >= 0 and (series <= 0.01 * series.max()).mean() > 0.02
+        rests_at_zero = series.min() >= 0 and (series <= 0.05 * series.max()).mean() > 0.02
         change = float(np.sqrt((series.diff() ** 2).mean()) / scalers["target"][1, 0])
         lags, floor = min(_MOST_LAGS, span // 5), 0.0 if rests_at_zero else -np.inf
         return cls(

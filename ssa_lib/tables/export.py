@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import Any, TextIO
 
 import pandas as pd
@@ -14,10 +15,17 @@ def _inert(cell: Any) -> Any:
 
 
 def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str] | TextIO, index: bool = True) -> None:
-    """Write UTF-8 with the mark that Excel needs, and an apostrophe before text that it would run as a formula."""
+    """Write UTF-8, with an apostrophe before text that a spreadsheet would run as a formula.
+
+    A file gets the byte-order mark only if Excel needs it, since other programs take it for part of a name.
+    """
     safe = pd.DataFrame(frame).rename(index=_inert, columns=_inert)
     safe.index.names, safe.columns.names = ([_inert(name) for name in axis.names] for axis in safe.axes)
     for place, dtype in enumerate(safe.dtypes):
         if dtype.kind not in "biufmM":
             safe.isetitem(place, pd.array([_inert(cell) for cell in safe.iloc[:, place]], object))
-    safe.to_csv(path, index=index, encoding="utf-8-sig", lineterminator="\r\n")
+    text = safe.to_csv(index=index, lineterminator="\n")
+    if isinstance(path, str | os.PathLike):
+        Path(path).write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig")
+    else:
+        path.write(text)
