@@ -101,7 +101,8 @@ class Guided(Optimizer):
                 moves = np.where(
                     (self.categories > 0) & (rng.random(moves.shape) < 0.2), rng.random(moves.shape), moves
                 )
-            moves = (self._place(np.abs((moves + 1) % 2 - 1)) - self.low) / self.span  # reflected at the walls
+            stops = rng.random((len(moves), 1)) < 0.3  # at a wall, where an optimum may lie; the other moves bounce
+            moves = (self._place(np.where(stops, moves.clip(0, 1), np.abs((moves + 1) % 2 - 1))) - self.low) / self.span
             features = self._features(moves)
             gap = cdist(features, taken).min(axis=1)
             merit = np.where(gap > room, surrogate.promise(features, running), gap.round(12) - room - 1)
@@ -146,7 +147,7 @@ class Guided(Optimizer):
         for n in range(start, len(history)):
             settings = [
                 self._fit(n, wide, settings)[0].learn(stiffness) if n <= _EARLY or n % 2 == wide else settings[wide]
-                for wide, stiffness in enumerate((2, 8))
+                for wide, stiffness in enumerate((3, 8))
             ]
             self._learnt.append((n + 1, settings))
             self._fits.clear()
@@ -165,7 +166,7 @@ class Guided(Optimizer):
             flock = ranked[chosen]
             if len(chosen) < _FEWEST:
                 distances = (((x - x[0]) @ settings[wide].metric) ** 2).sum(axis=1)
-                chosen, flock = np.sort(distances.argsort(kind="stable")[: min(12 + 2 * self.d, 60)]), ranked
+                chosen, flock = np.sort(distances.argsort(kind="stable")[: min(16 + 2 * self.d, 60)]), ranked
             surrogate = Surrogate(x[chosen], values[chosen], settings[wide])
             self._fits[n, wide] = surrogate, flock[: self.n_birds, :-1]
         return self._fits[n, wide]

@@ -1,5 +1,6 @@
 """One call of an objective, as it runs in a worker. Whatever happens, an `Outcome` comes back."""
 
+import json
 import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
@@ -54,5 +55,5 @@ def _judge(result: Any, bars: Sequence[float], n_objectives: int) -> Outcome:
     values = np.asarray(value, dtype=float).ravel()
     if len(values) != n_objectives or not np.isfinite(values).all():
         raise ValueError(f"the objective returned {value}, where {n_objectives} finite number(s) were expected")
-    plain = {name: np.asarray(note).tolist() for name, note in notes.items()}
+    plain = json.loads(json.dumps(notes, default=lambda note: getattr(note, "tolist", note.__repr__)()))
     return Outcome("COMPLETE", values.tolist(), reports, plain)

@@ -10,8 +10,8 @@ import optuna
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from ssa_lib.errors import require_choice, require_count
-from ssa_lib.optimizers import OPTIMIZERS
+from ssa_lib.errors import InputError, require_count
+from ssa_lib.optimizers import make_optimizer
 from ssa_lib.search.space import Cube, Space
 
 
@@ -20,14 +20,24 @@ def seed_for(*keys: int) -> int:
     return int(np.random.SeedSequence(keys).generate_state(1)[0])
 
 
-def _loss(study: optuna.Study, trial: FrozenTrial) -> float:
-    """A trial's result with lower as better: a pruned trial's last report, and inf if there is none."""
-    value = trial.value if trial.state == TrialState.COMPLETE else None
-    if trial.state == TrialState.PRUNED and trial.last_step is not None:
-        value = trial.intermediate_values[trial.last_step]
-    if value is None or not math.isfinite(value):
+def _loss(trial: FrozenTrial, earlier: list[FrozenTrial], sign: int) -> float:
+    """A trial's result with lower as better, or inf if it has none.
+
+    An early report is not comparable with a final value. So a pruned trial gets the final value that ranks
+    among the earlier complete trials as its last report ranked among theirs, plus any excess over their worst.
+    """
+    if trial.state == TrialState.COMPLETE:
+        return sign * trial.values[0]
+    if trial.state != TrialState.PRUNED or (step := trial.last_step) is None:
         return math.inf
-    return -value if study.direction == optuna.study.StudyDirection.MAXIMIZE else value
+    report = sign * trial.intermediate_values[step]
+    peers = [t for t in earlier if t.state == TrialState.COMPLETE and step in t.intermediate_values]
+    if not peers:
+        return report
+    reports, finals = np.sort(
+        [[sign * t.intermediate_values[step] for t in peers], [sign * t.values[0] for t in peers]]
+    )
+    return float(np.interp(report, reports, finals)) + max(report - reports[-1], 0)
 
 
 class SparrowSampler(optuna.samplers.BaseSampler):
@@ -58,24 +68,23 @@ class SparrowSampler(optuna.samplers.BaseSampler):
         space: Space | None = None,
         **options: Any,
     ) -> None:
-        require_choice("optimizer", optimizer, OPTIMIZERS)
         require_count("n_trials", n_trials)
         self.optimizer, self.n_trials, self.space, self.options = optimizer, n_trials, space, options
-        self.seed = seed_for(np.random.default_rng().integers(2**32)) if seed is None else seed
-        require_count("seed", self.seed, 0)
-        self._flock: _Flock | None = None
+        self.seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
+        make_optimizer(optimizer, [(0, 1)], n_trials, self.seed, **options)  # refuses bad settings now
+        self._flocks: dict[tuple[str, int], _Flock] = {}
         self._lock = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_flock": None, "_lock": None}
+        return self.__dict__ | {"_flocks": {}, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _lock=threading.Lock())
 
     def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
         if len(study.directions) > 1:
-            raise ValueError("SparrowSampler takes one objective: for several, use optuna.samplers.NSGAIISampler.")
-        if self.optimizer in ("random", "tpe"):
+            raise InputError("SparrowSampler takes one objective: for several, use optuna.samplers.NSGAIISampler.")
+        if self.optimizer == "random":
             return {}
         space = self.space or optuna.search_space.intersection_search_space(study.get_trials(deepcopy=False))
         return {name: distribution for name, distribution in space.items() if not distribution.single()}
@@ -85,68 +94,73 @@ class SparrowSampler(optuna.samplers.BaseSampler):
     ) -> dict[str, Any]:
         if not search_space:
             return {}
+        if self.optimizer == "tpe":
+            tpe = optuna.samplers.TPESampler(seed=seed_for(self.seed, trial.number))
+            return tpe.sample_relative(study, trial, search_space)
         with self._lock:
-            if self._flock is None or not self._flock.serves(study, search_space):
-                self._flock = _Flock(self, study, search_space)
-            return self._flock.propose(trial.number)
+            trials = study.get_trials(deepcopy=False)
+            key = study.study_name, trials[0].number  # Hyperband shows each of its brackets as a study
+            if key not in self._flocks or self._flocks[key].cube.space != search_space:
+                sign = -1 if study.direction == optuna.study.StudyDirection.MAXIMIZE else 1
+                self._flocks[key] = _Flock(self, search_space, self.seed + trials[0].number, sign)
+            return self._flocks[key].propose(trials, trial.number)
 
     def sample_independent(
         self, study: optuna.Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
-        seed = seed_for(self.seed, trial.number, zlib.crc32(param_name.encode()))
-        if self.optimizer == "tpe":
-            sampler = optuna.samplers.TPESampler(seed=seed, multivariate=False)
-            return sampler.sample_independent(study, trial, param_name, param_distribution)
-        return Cube({param_name: param_distribution}).decode(np.random.default_rng(seed).random(1))[param_name]
+        rng = np.random.default_rng([self.seed, trial.number, zlib.crc32(param_name.encode())])
+        return Cube({param_name: param_distribution}).decode(rng.random(1))[param_name]
 
     def must_wait(self, study: optuna.Study) -> bool:
         """Whether the next proposal needs the results of trials that are still running."""
-        return self._flock is not None and self._flock.must_wait(len(study.get_trials(deepcopy=False)))
+        return any(flock.must_wait(study.get_trials(deepcopy=False)) for flock in self._flocks.values())
 
 
 class _Flock:
     """One optimiser, brought up to date from one study's trials."""
 
-    def __init__(self, sampler: SparrowSampler, study: optuna.Study, space: Space) -> None:
-        self.study, self.cube = study, Cube(space)
-        options = sampler.options
-        self.guided = sampler.optimizer == "guided"
-        if self.guided:
-            options = options | {"snap": self.cube.snap, "categories": self.cube.categories}
-        bounds = [(0.0, 1.0)] * len(space)
-        self.optimizer: Any = OPTIMIZERS[sampler.optimizer](bounds, sampler.n_trials, sampler.seed, **options)
-        self.points: dict[int, np.ndarray] = {}
-        self.batch = np.empty(0) if self.guided else self.optimizer.ask()
+    def __init__(self, sampler: SparrowSampler, space: Space, seed: int, sign: int) -> None:
+        self.cube, self.sign, self.guided = Cube(space), sign, sampler.optimizer == "guided"
+        options = sampler.options | (
+            {"snap": self.cube.snap, "categories": self.cube.categories} if self.guided else {}
+        )
+        self.optimizer: Any = make_optimizer(
+            sampler.optimizer, [(0, 1)] * len(space), sampler.n_trials, seed, **options
+        )
+        self.points: dict[int, np.ndarray] = {}  # by trial number; a proposal, until the trial has its parameters
+        self.losses: dict[int, float] = {}  # of finished trials
         self.told = 0
 
-    def serves(self, study: optuna.Study, space: Space) -> bool:
-        return study.study_name == self.study.study_name and space == self.cube.space
+    def _history(self, trials: list[FrozenTrial]) -> list[int]:
+        """The numbers of the trials with a point in this space. A published algorithm takes no enqueued ones."""
+        for index, trial in enumerate(trials):
+            if trial.number not in self.losses:
+                if self.cube.space.items() <= trial.distributions.items():
+                    self.points[trial.number] = np.clip(self.cube.encode(trial.params), 0, 1)
+                if trial.state.is_finished():
+                    self.losses[trial.number] = _loss(trial, trials[:index], self.sign)
+        usable = (trial for trial in trials if self.guided or "fixed_params" not in trial.system_attrs)
+        return [trial.number for trial in usable if trial.number in self.points]
 
-    def _history(self, before: int) -> list[FrozenTrial]:
-        """Earlier trials with a point in this space. A published algorithm takes no enqueued ones."""
-        trials = self.study.get_trials(deepcopy=False)[:before]
-        for trial in trials:
-            if trial.number not in self.points and self.cube.space.items() <= trial.distributions.items():
-                self.points[trial.number] = np.clip(self.cube.encode(trial.params), 0, 1)
-        return [t for t in trials if t.number in self.points and (self.guided or "fixed_params" not in t.system_attrs)]
+    def _table(self, numbers: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        points = np.array([self.points[number] for number in numbers]).reshape(-1, len(self.cube.space))
+        return points, np.array([self.losses.get(number, math.inf) for number in numbers])
 
-    def _table(self, trials: list[FrozenTrial]) -> tuple[np.ndarray, np.ndarray]:
-        points = np.array([self.points[trial.number] for trial in trials]).reshape(-1, len(self.cube.space))
-        return points, np.array([_loss(self.study, trial) for trial in trials])
+    def must_wait(self, trials: list[FrozenTrial]) -> bool:
+        return not self.guided and len(self._history(trials)) >= self.told + len(self.optimizer.ask())
 
-    def must_wait(self, number: int) -> bool:
-        return not self.guided and len(self._history(number)) >= self.told + len(self.batch)
-
-    def propose(self, number: int) -> dict[str, Any]:
-        history = self._history(number)
+    def propose(self, trials: list[FrozenTrial], number: int) -> dict[str, Any]:
+        history = [other for other in self._history(trials) if other != number]
         if self.guided:
-            finished = np.array([trial.state.is_finished() for trial in history], dtype=bool)
+            finished = np.array([other in self.losses for other in history], dtype=bool)
             points, losses = self._table(history)
             point = self.optimizer.propose(points[finished], losses[finished], points[~finished])
         else:
-            while len(history) >= self.told + len(self.batch):
-                self.optimizer.tell(*self._table(history[self.told : self.told + len(self.batch)]))
-                self.told += len(self.batch)
-                self.batch = self.optimizer.ask()
-            point = self.batch[max(len(history) - self.told, 0)]
+            while len(history) >= self.told + len(batch := self.optimizer.ask()):
+                points, losses = self._table(history[self.told : self.told + len(batch)])
+                # A bird keeps its exact position, unless the trial ran somewhere else than it was sent.
+                self.optimizer.tell(np.where(np.isclose(self.cube.snap(batch), points), batch, points), losses)
+                self.told += len(batch)
+            point = batch[len(history) - self.told]
+        self.points[number] = point
         return self.cube.decode(point)

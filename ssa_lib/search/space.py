@@ -1,6 +1,6 @@
 """Named parameters as points of the unit cube, where the birds fly."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,17 @@ from ssa_lib.errors import InputError
 Space = Mapping[str, BaseDistribution]
 
 
-def check_space(space: Space) -> None:
-    """Refuse a space that is not a dict of Optuna distributions."""
+def check_space(space: Space, configurations: Sequence[Mapping[str, Any]] = ()) -> None:
+    """Refuse a space that is not a dict of Optuna distributions, and configurations with names that it lacks."""
     example = "such as {'C': FloatDistribution(0.01, 100, log=True)}"
     if not isinstance(space, Mapping) or not space:
         raise InputError(f"space={space!r} is not allowed: give a dict of Optuna distributions, {example}.")
     for name, distribution in space.items():
         if not isinstance(distribution, BaseDistribution):
             raise InputError(f"space[{name!r}]={distribution!r} is not an Optuna distribution: use one {example}.")
+    for params in configurations:
+        if not isinstance(params, Mapping) or params.keys() - space.keys():
+            raise InputError(f"{params!r} is not a configuration: give a dict with names from {list(space)}.")
 
 
 class _Axis:

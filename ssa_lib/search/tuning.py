@@ -71,13 +71,16 @@ def tune(
     >>> tune(lambda params: abs(params["n"] - 7), space, n_trials=20, progress=False).best_params
     {'n': 7}
     """
-    check_space(space)
+    check_space(space, first)
+    if not callable(objective):
+        raise InputError(f"objective={objective!r} is not allowed: give a function of a dict of parameters.")
+    require_count("n_objectives", n_objectives)
     require_choice("optimizer", optimizer, [*OPTIMIZERS, "nsga2"] if n_objectives == 1 else ["nsga2", "tpe"])
     require_count("batch_size", batch_size)
     require_count("seed", seed, 0)
     if timeout is None:
         n_trials = 40 if n_trials is None else n_trials
-    elif not timeout > 0:
+    elif not (isinstance(timeout, int | float) and timeout > 0):
         raise InputError(f"timeout={timeout!r} is not allowed: give a number of seconds above 0.")
     if n_trials is not None:
         require_count("n_trials", n_trials)
@@ -85,10 +88,11 @@ def tune(
     log = TrialLog(n_objectives)
     search = _Search(objective, space, log, n_trials, batch_size, first, time.monotonic() + (timeout or math.inf))
     search.use(optimizer, seed, options)
+    settings = {"optimizer": optimizer, "seed": seed, "n_objectives": n_objectives} | options
     interrupted = False
     try:
         if storage is not None:
-            log.mirror(storage, identity(objective, space, data, optimizer=optimizer, seed=seed, **options))
+            log.mirror(storage, identity(objective, space, data, **settings))
         search.run(n_jobs, progress)
     except KeyboardInterrupt:
         interrupted = True
@@ -158,7 +162,7 @@ class _Search:
         """For each stage, the median report of the trials in earlier batches that reached it."""
         earlier = self.log.trials[: number - number % self.batch_size]
         reports = [trial.intermediate_values.values() for trial in earlier if trial.intermediate_values]
-        stages = [[r for r in stage if r is not None] for stage in itertools.zip_longest(*reports)]
+        stages = [[r for r in stage if r is not None and math.isfinite(r)] for stage in itertools.zip_longest(*reports)]
         return [float(np.median(stage)) for stage in stages if len(stage) >= _TRIALS_BEFORE_PRUNING]
 
     def _original(self, trial: FrozenTrial) -> int:
