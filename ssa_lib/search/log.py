@@ -74,6 +74,14 @@ def identity(objective: Objective, space: Space, data: Mapping[str, Any] | None,
     )
 
 
+def _copy_sampler_notes(source: Any, target: Any) -> None:
+    """Copy what a sampler keeps on the study, such as NSGA-II's parents."""
+    if notes := source.get_study_system_attrs(source.get_study_id_from_name(STUDY_NAME)):
+        key = target.get_study_id_from_name(STUDY_NAME)
+        for name in notes.keys() - target.get_study_system_attrs(key).keys():
+            target.set_study_system_attr(key, name, notes[name])
+
+
 class TrialLog:
     """Trials are proposed in memory and stored whole, so a kill never leaves half a trial on disk."""
 
@@ -106,6 +114,7 @@ class TrialLog:
                     "Restore it, or store this search in a new file."
                 )
         self.study.add_trials(stored.trials)
+        _copy_sampler_notes(store, self._stores[0])
         self._stores.append(store)
         self._studies.append(stored)
 
@@ -118,7 +127,8 @@ class TrialLog:
         """Ask the study's sampler for a trial and record it as running."""
         number = self.study.ask(dict(space)).number
         trial = self.trials[number]
-        for stored in self._studies[1:]:
+        for store, stored in zip(self._stores[1:], self._studies[1:], strict=True):
+            _copy_sampler_notes(self._stores[0], store)
             stored.add_trial(trial)
         return trial
 

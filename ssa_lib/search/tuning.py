@@ -6,6 +6,7 @@ import os
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import joblib
@@ -131,6 +132,10 @@ class _Search:
         self.sparrows = None
         if optimizer not in ("tpe", "nsga2"):
             self.sparrows = SparrowSampler(optimizer, seed, n_trials=self.n_trials or 100, space=self.space, **options)
+        try:
+            self._sampler(0)
+        except TypeError as error:
+            raise InputError(f"{optimizer!r} does not take these options ({error}): leave them out.") from error
 
     def _sampler(self, number: int) -> optuna.samplers.BaseSampler:
         if self.sparrows:
@@ -169,7 +174,7 @@ class _Search:
         """The number of the first trial with these parameters."""
         return self.originals.setdefault(repr(sorted(trial.params.items())), trial.number)
 
-    def _evaluate(self, trials: list[FrozenTrial], parallel: joblib.Parallel) -> Iterator[tuple[int, Outcome]]:
+    def _evaluate(self, trials: list[FrozenTrial]) -> Iterator[tuple[int, Outcome]]:
         """Run trials. If a worker dies, its neighbours are lost too: run those one by one to find the culprit."""
         left = {trial.number: trial for trial in trials}
         bars, n_objectives = self._bars(trials[0].number), len(self.log.study.directions)
@@ -179,19 +184,20 @@ class _Search:
             if time.monotonic() < self.deadline or trial.number == 0
         )
         try:
-            for number, outcome in parallel(tasks):
+            for number, outcome in self.parallel(tasks):
                 del left[number]
                 yield number, outcome
         except Exception as error:
+            self.parallel = self.hire()  # a broken one can hand its late results to the next call
             if len(trials) == 1:
                 yield trials[0].number, failure(error)
             else:
                 for trial in left.values():
-                    yield from self._evaluate([trial], parallel)
+                    yield from self._evaluate([trial])
 
-    def _outcomes(self, batch: list[FrozenTrial], parallel: joblib.Parallel) -> Iterator[tuple[int, Outcome]]:
+    def _outcomes(self, batch: list[FrozenTrial]) -> Iterator[tuple[int, Outcome]]:
         if new := [trial for trial in batch if self._original(trial) == trial.number]:
-            yield from self._evaluate(new, parallel)
+            yield from self._evaluate(new)
         for trial in batch:
             source = self.log.trials[self._original(trial)]
             if source.number != trial.number and source.state.is_finished():
@@ -207,13 +213,15 @@ class _Search:
         best = min((t.values[0] for t in stored if t.state == TrialState.COMPLETE), default=math.inf)
         done = len(stored) - len(batch)
         with (
-            workers(n_jobs, "generator_unordered") as parallel,
+            ExitStack() as stack,
             tqdm(desc="Search", total=self.n_trials, initial=done, unit="trial", disable=not progress) as bar,
         ):
+            self.hire = lambda: stack.enter_context(workers(n_jobs, "generator_unordered"))
+            self.parallel: joblib.Parallel = self.hire()
             if not batch or self.optimizer in ("guided", "tpe", "nsga2"):  # these see what is pending
                 batch = self._fill(batch)
             while batch:
-                for number, outcome in self._outcomes(batch, parallel):
+                for number, outcome in self._outcomes(batch):
                     self.log.finish(number, outcome)
                     best = min([best, *(outcome.values or [])[:1]])
                     bar.set_postfix(best=f"{best:.4g}", refresh=False)
