@@ -137,7 +137,7 @@ class Guided(Optimizer):
     def _learn(self, history: Array) -> list[Settings]:
         """Both views' settings after a step for each shorter prefix of the history, reusing the steps still valid."""
         shared = min(len(history), len(self._history))
-        shared = np.append((history[:shared] == self._history[:shared]).all(axis=1), False).argmin()
+        shared = int(np.append((history[:shared] == self._history[:shared]).all(axis=1), False).argmin())
         if shared < len(self._history):
             self._fits.clear()
             while self._learnt and self._learnt[-1][0] > shared:

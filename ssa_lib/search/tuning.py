@@ -112,6 +112,8 @@ def tune(
 class _Search:
     """The loop behind `tune`. A batch depends only on the batches before it, never on timing."""
 
+    parallel: joblib.Parallel
+
     def __init__(
         self,
         objective: Objective,
@@ -144,12 +146,12 @@ class _Search:
         with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
             if self.optimizer == "tpe":
                 return optuna.samplers.TPESampler(seed=seed, **self.options)
-            operators = {
+            defaults: dict[str, Any] = {
                 "crossover": nsgaii.SBXCrossover(eta=20),
                 "mutation": nsgaii.PolynomialMutation(eta=20),
+                "population_size": min(30, max(4, (self.n_trials or 100) // 4)),
             }
-            population = {"population_size": min(30, max(4, (self.n_trials or 100) // 4))}
-            return optuna.samplers.NSGAIISampler(seed=seed, **(operators | population | self.options))
+            return optuna.samplers.NSGAIISampler(seed=seed, **(defaults | self.options))
 
     def _fill(self, batch: list[FrozenTrial]) -> list[FrozenTrial]:
         """Propose trials up to the end of the batch."""
@@ -217,7 +219,7 @@ class _Search:
             tqdm(desc="Search", total=self.n_trials, initial=done, unit="trial", disable=not progress) as bar,
         ):
             self.hire = lambda: stack.enter_context(workers(n_jobs, "generator_unordered"))
-            self.parallel: joblib.Parallel = self.hire()
+            self.parallel = self.hire()
             if not batch or self.optimizer in ("guided", "tpe", "nsga2"):  # these see what is pending
                 batch = self._fill(batch)
             while batch:
