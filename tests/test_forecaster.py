@@ -102,6 +102,19 @@ def test_drift_does_not_defeat_it(hourly):
     assert quick().fit(frame).scores_.loc["tuned", "skill"] > 0.2
 
 
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_time_that_is_not_yet_the_index_is_used(model, hourly, as_text):
+    newest_first = hourly().reset_index().astype({"time": str} if as_text else {}).iloc[::-1]
+    pd.testing.assert_frame_equal(model.predict(newest_first), model.predict())
+    pd.testing.assert_frame_equal(model.predict(newest_first.set_index("time")), model.predict())
+
+
+def test_a_glitch_in_an_input_cannot_run_away_with_the_forecast(model, hourly):
+    frame = hourly()
+    frame.iloc[-1, 1] = 1e9
+    assert model.predict(frame)["forecast"].between(0, 300).all()
+
+
 def test_intervals_cover(hourly):
     assert 0.85 <= quick(n_trials=1, epochs=1).fit(hourly(4000)).step_scores_["coverage"].mean() <= 0.95
 

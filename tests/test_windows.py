@@ -55,3 +55,10 @@ def test_collinearity_keeps_the_partner_closer_to_the_target():
     assert table["keep"].tolist() == [False, True, True]
     assert table.loc["a", "partner"] == "copy"
     assert table.loc["a", "vif"] == pytest.approx(1 / (1 - table.loc["a", "r"] ** 2), rel=0.01)
+
+
+def test_collinearity_of_exact_copies_and_of_too_few_columns():
+    a = np.arange(50.0)
+    assert ssa.collinearity(pd.DataFrame({"a": a, "twice": 2 * a}))["vif"].min() > 1e9
+    assert ssa.collinearity(pd.DataFrame({"a": a, "text": "x"}))["keep"].to_dict() == {"a": True}
+    assert ssa.collinearity(pd.DataFrame(index=a)).empty

@@ -62,7 +62,7 @@ def _terms(readings: Readings, origins: np.ndarray, horizon: int, lags: int) -> 
         "mean_season": np.hstack(seasons)[:, :, 1],
         "daily_slopes": np.hstack([slope * daily for slope in slopes]),
         "inputs": np.hstack([past[:, 0], past[:, 0] - past[:, 1], past[:, 1] - past[:, 2]]),
-        "known": np.hstack(ahead(readings.known, origins - 1, horizon + 1).transpose(1, 0, 2)),
+        "known": ahead(readings.known, origins - 1, horizon + 1).reshape(len(origins), -1),
     }
 
 

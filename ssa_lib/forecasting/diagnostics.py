@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.signal import find_peaks
-from statsmodels.stats.outliers_influence import variance_inflation_factor
 from statsmodels.tsa.stattools import acf, levinson_durbin
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 10, 72
@@ -43,6 +42,9 @@ def find_periods(series: ArrayLike) -> list[int]:
         peaks = find_peaks(correlations, height=least, prominence=least)[0]
         if len(peaks):
             period = int(peaks[correlations[peaks] >= 0.6 * correlations[peaks].max()][0])
+            near = range(max(2, period - 2), min(period + 3, lags + 1))  # noise moves one peak, but not its echoes
+            echoes = np.arange(1, max(1, min(8, lags // near[-1])) + 1)
+            period = max(near, key=lambda lag: correlations[lag * echoes].mean())
             multiples = correlations[period::period][:15]
             longer = find_peaks(multiples, threshold=max(0.01, 1 / np.sqrt(len(values))))[0]
             return [period, *(period * (int(place) + 1) for place in longer[:1])]
@@ -64,20 +66,19 @@ def collinearity(inputs: pd.DataFrame, threshold: float = 0.8, target: pd.Series
     """
     numbers = inputs.select_dtypes(["number", "bool"]).astype(float)
     numbers = numbers.loc[:, numbers.std() > 0]
+    if numbers.shape[1] < 2:
+        return pd.DataFrame({"partner": None, "r": np.nan, "vif": 1.0, "keep": True}, numbers.columns)
     r = numbers.corr().fillna(0) - np.eye(numbers.shape[1])
     order = r.columns if target is None else numbers.corrwith(target).abs().sort_values(ascending=False).index
     kept: list[object] = []
     for name in order:
         if not (r.loc[name, kept].abs() > threshold).any():
             kept.append(name)
-    scaled = ((numbers - numbers.mean()) / numbers.std()).fillna(0).assign(**{" constant": 1.0}).to_numpy()
-    table = pd.DataFrame(index=r.index, columns=["partner", "r", "vif", "keep"])
-    for place, name in enumerate(r.index):
-        partner = r[name].abs().idxmax()
-        with np.errstate(divide="ignore"):
-            vif = variance_inflation_factor(scaled, place)
-        table.loc[name] = [partner if partner != name else None, r.at[name, partner], vif, name in kept]
-    return table.astype({"r": float, "vif": float, "keep": bool})
+    partners = r.abs().idxmax().tolist()
+    scaled = ((numbers - numbers.mean()) / numbers.std()).fillna(0).to_numpy()
+    vif = np.linalg.inv(scaled.T @ scaled / (len(scaled) - 1) + 1e-12 * np.eye(len(r))).diagonal()
+    closest = [r.at[name, partner] for name, partner in zip(r.index, partners, strict=True)]
+    return pd.DataFrame({"partner": partners, "r": closest, "vif": vif, "keep": r.index.isin(kept)}, r.index)
 
 
 def leaking_inputs(inputs: pd.DataFrame, target: pd.Series, leads: range) -> dict[object, int]:

@@ -14,6 +14,7 @@ from ssa_lib.tables import Encoder, Grid, fill_short_gaps, repair_outliers
 DAY, WEEK, YEAR = 86400, 7 * 86400, 365.25 * 86400
 _SEASONS_AVERAGED = (7, 4)  # of the short period and the long one: a week of days, a month of weeks
 _MOST_LAGS = 24
+_FURTHEST = 10  # scaled units: beyond this an input is a glitch, which must not drag the forecast with it
 
 
 @dataclass
@@ -45,7 +46,7 @@ def _scaler(rows: pd.DataFrame, scaling: str) -> np.ndarray:
 def _scaled(rows: pd.DataFrame, scaler: np.ndarray) -> np.ndarray:
     shift, spread, mean = scaler
     values = fill_short_gaps(rows).to_numpy(float)
-    return (np.where(np.isfinite(values), values, mean) - shift) / spread
+    return np.clip((np.where(np.isfinite(values), values, mean) - shift) / spread, -_FURTHEST, _FURTHEST)
 
 
 @dataclass
@@ -165,6 +166,7 @@ def _periods(series: pd.Series, grid: Grid, cycle_seconds: list[float]) -> list[
         int(series.index.searchsorted(start + pd.Timedelta(seconds=length - (grid.seconds or 0) / 2)))
         for length in cycle_seconds
     ]
-    periods += [own for own in find_periods(series) if all(abs(own / period - 1) > 0.05 for period in periods)]
+    found = find_periods(series)[: 1 if periods else 2]
+    periods += [own for own in found if all(abs(own / period - 1) > 0.05 for period in periods)]
     longest = max(len(series) / 5, min(len(series) / 3, 53))
     return sorted([period for period in periods if 1 < period <= longest][:2])

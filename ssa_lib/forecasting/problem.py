@@ -11,17 +11,27 @@ from ssa_lib.forecasting.features import Features
 from ssa_lib.forecasting.settings import Settings, extremes
 from ssa_lib.forecasting.windows import ahead, split_rows
 from ssa_lib.tables import Grid, find_column, target_column
+from ssa_lib.tables.times import index_by_time
 
 _FEWEST_ORIGINS = {"training": 15, "validation": 4, "test": 4}
 
 
 def as_table(frame: Any) -> pd.DataFrame:
-    """A DataFrame with its time, if it has a column of that type, as the index."""
+    """A DataFrame with its time as the index, even if the time came as a column or as text."""
     if not isinstance(frame, pd.DataFrame | pd.Series):
         raise InputError(f"A {type(frame).__name__} is not a table: give a DataFrame, such as read_table(file).")
     frame = pd.DataFrame(frame)
-    times = [name for name, kind in frame.dtypes.items() if kind.kind == "M"]
-    return frame.set_index(times[0]) if times and not isinstance(frame.index, pd.DatetimeIndex) else frame
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
+        return frame
+    if times := [name for name, kind in frame.dtypes.items() if kind.kind == "M"]:
+        return frame.set_index(times[0])
+    text = frame.select_dtypes(["object", "string"])
+    if frame.index.dtype.kind == "O" and frame.index.nlevels == 1:
+        text.insert(0, "index of the table", frame.index)
+    if text.empty:
+        return frame
+    dated = index_by_time(text.astype(str).rename(columns=str).reset_index(drop=True), None, None, [])
+    return frame.set_axis(dated.index.rename("time")) if isinstance(dated.index, pd.DatetimeIndex) else frame
 
 
 def with_future(rows: pd.DataFrame, grid: Grid, target: Any, horizon: int) -> pd.DataFrame:
@@ -114,7 +124,8 @@ class Problem:
 
     def suspicions(self) -> list[str]:
         """A sentence for each input that nearly equals the target's future in the training part."""
-        target, found = self.training[self.features.target], {}
+        target = self.training[self.features.target]
+        found: dict[object, int] = {}
         for encoder, first_lead in ((self.features.past, 1), (self.features.known, 0)):
             leads = range(first_lead, min(self.horizon, 48) + 1)
             found |= leaking_inputs(encoder.transform(self.training.iloc[-5000:]), target.iloc[-5000:], leads)

@@ -19,7 +19,7 @@ _CHOICES = {
     "collinear": ("keep", "drop", "pca"),
     "optimizer": (*OPTIMIZERS, "nsga2"),
 }
-_UNTUNED = {"window": 24, "units": 50, "learning_rate": 1e-3, "batch_size": 32, "dropout": 0.2}
+_UNTUNED: dict[str, Any] = {"window": 24, "units": 50, "learning_rate": 1e-3, "batch_size": 32, "dropout": 0.2}
 _UNTUNED |= {"filters": 32, "kernel": 3, "inputs": "both"}
 
 

@@ -40,7 +40,7 @@ class Task:
 
     def examples(self, params: Mapping[str, Any], chosen: Any) -> Examples:
         wanted = self.residuals[params["base"]][chosen] / self.spreads[params["base"]]
-        return Examples(np.asarray(self.rows[params["inputs"]]), self.known, self.origins[chosen], np.float32(wanted))
+        return Examples(np.asarray(self.rows[params["inputs"]]), self.known, self.origins[chosen], wanted)
 
     def _split(self, params: Mapping[str, Any], most: int | None = None) -> tuple[Examples, Examples]:
         later = np.random.default_rng(0).permutation(np.arange(self.n_fitted, len(self.origins)))[:most]
