@@ -3,7 +3,8 @@
 python benchmarks/sensors.py DATA_FOLDER
 
 The folder holds indpensim_batches_1_10.csv and gas_turbine_emissions.csv. Every model is fitted on the same
-rows and scored on rows that none has seen. `ratio` is the sensor's RMSE over that of the better peer.
+rows and scored on rows that none has seen. RMSEs are means over the choices of test batches. `ratio` is the
+sensor's over the best peer's, and `worst_split` is the highest such ratio for a single choice.
 """
 
 import argparse

@@ -55,7 +55,10 @@ def svr_against_grid(n_batches=13, side=20):
             runs.append({"validation_rmse": rmse.min(), "seconds": seconds, "seconds_to_within_1%": reached})
         lines[f"{label} (worst of 3 seeds)"] = pd.DataFrame(runs).max(skipna=False)
     result = pd.DataFrame(lines).T.rename_axis("search")
-    return result.assign(share_of_grid_time=result["seconds"] / grid_seconds)
+    return result.assign(
+        share_to_within=result["seconds_to_within_1%"] / grid_seconds,
+        share_for_whole_fit=result["seconds"] / grid_seconds,
+    )
 
 
 def keras_trial(training, x, y, params):
@@ -75,7 +78,7 @@ def keras_trial(training, x, y, params):
     return np.mean((np.asarray(model(standardised(training.scales, x) @ matrix)) - (y - mean) / scale) ** 2)
 
 
-def bp_against_keras(folder, birds=30, iterations=40, sample=6):
+def bp_against_keras(folder, birds=30, iterations=40, sample=4):
     """The whole of `fit` is timed for the sensor; only the trials, after a warm-up, for Keras."""
     table = ssa.read_table(folder / "energy_efficiency.csv")
     search = {"optimizer": "ssa", "n_trials": birds + iterations * (birds + birds // 10), "options": {"n_birds": birds}}

@@ -146,6 +146,12 @@ def test_space_can_be_fixed_or_changed():
     assert [len(team) for team in model.teams_] == [1, 1]
 
 
+def test_a_fixed_configuration_is_one_trial(fitted):
+    params = fitted.best_params_ | ({"regimes": 2} if fitted.model == "svr" else {})
+    model = sensor(fitted.model, regimes=params.pop("regimes", None), space=params).fit(TABLE)
+    assert len(model.study_.trials) == 1 and params.items() <= model.best_params_.items()
+
+
 def test_workers_change_nothing(fitted):
     other = sensor(fitted.model, n_trials=16, n_jobs=2).fit(TABLE)
     pd.testing.assert_frame_equal(other.predict(TABLE), fitted.predict(TABLE), check_exact=True)

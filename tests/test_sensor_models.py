@@ -101,3 +101,9 @@ def test_outputs_are_scaled_and_weighted():
     assert usual.max() < 0.05 and started.max() < 0.05 and not np.allclose(usual, started)
     first, second = errors([0.99, 0.01], 3), errors([0.01, 0.99], 3)
     assert first[0] < second[0] and second[1] < first[1]
+
+
+def test_a_wild_reading_counts_no_more_than_a_large_one():
+    model = bp.fit(Training(X, Y, 1000, 0), bp.STARTS[0], np.array([0.5, 0.5]))
+    usual, large, wild = bp.predict(model, np.array([[5, 5, reading, 5] for reading in (5, 1e3, 1e9)]))
+    assert np.allclose(large, wild) and abs(wild[0] - usual[0]) < Y[:, 0].std()

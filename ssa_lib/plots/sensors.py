@@ -52,8 +52,8 @@ def errors_by(sensor: Any, by: str, target: Any = None, ax: Axes | None = None) 
         ax.plot(rows.loc[rows["model"] == model, "rmse"].to_numpy(), style, color=COLORS[color], label=model, alpha=0.8)
     step = len(labels) // _MOST_LABELS + 1
     ax.set_xticks(range(0, len(labels), step), labels[::step])
-    ax.set(xlabel=f"Test {by}", ylabel=f"RMSE of {name}", ylim=(0, None))
-    ax.legend()
+    ax.set(xlabel=f"Test {by}", ylabel=f"RMSE of {name}", ylim=(0, max(1.35 * rows["rmse"].max(), ax.get_ylim()[1])))
+    ax.legend(ncols=2, loc="upper left")
     return ax
 
 

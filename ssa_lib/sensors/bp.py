@@ -17,6 +17,7 @@ SPACE = {
 }
 STARTS = [{"units": 20, "learning_rate": 0.01, "penalty": 1e-3, "whitening": 0.0}]
 STEPS, BATCH = 1000, 64
+_BOUND = 5.0  # standard deviations: one wild reading would otherwise saturate every unit
 _START_EVALUATIONS = 660  # 20 sparrows for 29 iterations
 
 
@@ -58,12 +59,11 @@ def forward(layers: list[np.ndarray], z: np.ndarray) -> tuple[np.ndarray, np.nda
 def fit(training: Training, params: dict[str, Any], shares: np.ndarray, sparrow_start: bool = False) -> Model:
     """Train for `STEPS` steps, while the learning rate falls to zero along half a cosine."""
     rng, (n, width) = np.random.default_rng(training.seed), training.z.shape
-    matrix = whitener(training.z, params["whitening"]) * np.sqrt(width)
+    bounded = training.z.clip(-_BOUND, _BOUND)
+    matrix = whitener(bounded, params["whitening"]) * np.sqrt(width)
     known = np.isfinite(training.u)
     importance = known / known.mean(axis=0) * shares * len(shares)
-    z, u, importance = (
-        part.astype(np.float32) for part in (training.z @ matrix, np.nan_to_num(training.u), importance)
-    )
+    z, u, importance = (part.astype(np.float32) for part in (bounded @ matrix, np.nan_to_num(training.u), importance))
     network = Network(z.shape[1], params["units"], len(shares), rng)
     order = np.concatenate([rng.permutation(n) for _ in range(STEPS * BATCH // n + 1)])
 
@@ -78,12 +78,14 @@ def fit(training: Training, params: dict[str, Any], shares: np.ndarray, sparrow_
     for rows, rate in zip(order[: STEPS * BATCH].reshape(STEPS, BATCH), rates.tolist(), strict=True):
         batch = z.take(rows, axis=0), u.take(rows, axis=0), importance.take(rows, axis=0)
         adam.step(network.backward(*batch, params["penalty"]), rate)
-    return {"scales": training.scales, "matrix": matrix, "layers": [layer.astype(float) for layer in network.layers]}
+    layers = [layer.astype(float) for layer in network.layers]
+    return {"scales": training.scales, "bound": _BOUND, "matrix": matrix, "layers": layers}
 
 
 def predict(model: Model, x: np.ndarray) -> np.ndarray:
     """A column for each target."""
-    return in_units(model["scales"], forward(model["layers"], standardised(model["scales"], x) @ model["matrix"])[1])
+    z = standardised(model["scales"], x).clip(-model["bound"], model["bound"]) @ model["matrix"]
+    return in_units(model["scales"], forward(model["layers"], z)[1])
 
 
 def size(model: Model) -> int:

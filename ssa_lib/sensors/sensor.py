@@ -159,7 +159,7 @@ class SoftSensor:
         """Search, test once, and refit on all rows."""
         problem = self.check(table)
         validation = self._validation(problem)
-        usual = validation.space.keys() - dict(self.space or {}).keys()
+        usual = [name for name in validation.space if name not in {**(self.space or {}), **validation.fixed}]
         first = [{name: start[name] for name in usual} for start in MODELS[self.model].STARTS] if usual else []
         options = {"optimizer": self.optimizer, "first": first, "progress": self.progress, **(self.options or {})}
         searching = any(not distribution.single() for distribution in validation.space.values())

@@ -30,6 +30,7 @@ STARTS = [
     _DEFAULT,  # scikit-learn's SVR()
     _DEFAULT | {"C": 0.03, "gamma": 0.003, "trend": 1.0},  # nearly linear
     _DEFAULT | {"C": 100.0, "gamma": 0.1, "epsilon": 0.03, "whitening": 0.6},  # for spectra
+    *(_DEFAULT | {"C": c, "gamma": gamma} for c, gamma in [(3.0, 0.3), (20.0, 0.1), (200.0, 0.03)]),  # the usual valley
 ]
 _PIECE = 2500  # the most rows in one solve: its time and memory grow with their square
 _ITERATIONS = 20  # a row, after which the solver stops where it is

@@ -117,14 +117,19 @@ class Validation:
             return [self._member(winner.params, target)]
         done = study.get_trials(deepcopy=False, states=[optuna.trial.TrialState.COMPLETE])
         errors = np.array([trial.user_attrs["errors"][target] for trial in done]) + 1e-12
-        if self.pls_errors[target] <= _TIE * errors.min():
-            return [{"share": 1.0, "trend": 1.0, "components": int(self.pls_components[target])}]
+        pls_error = self.pls_errors[target]
+        pls = {"share": 1.0, "trend": 1.0, "components": int(self.pls_components[target])}
+        if pls_error <= _TIE * errors.min():
+            return [pls]
         errors *= [1 + trial.params.get("whitening", 0) for trial in done]  # it magnifies drift, so it must win clearly
+        best = min(errors.min(), pls_error)
+        caution = float(best / (best + errors[0]))
+        if best == pls_error:
+            return [self._member(done[0].params, target, caution), pls | {"share": 1 - caution}]
         points, team = np.array([cube.encode(trial.params) for trial in done]), [errors.argmin()]
         for i in np.argsort(errors, kind="stable"):
             apart = (np.linalg.norm(points[team] - points[i], axis=1) >= _APART).all()
-            if apart and len(team) < _TEAM and errors[i] <= _CLOSE * errors.min():
+            if apart and len(team) < _TEAM and errors[i] <= _CLOSE * best:
                 team.append(i)
-        caution = errors.min() / (errors.min() + errors[0])
         shares = np.bincount([0, *team], [caution] + [(1 - caution) / len(team)] * len(team))
         return [self._member(done[i].params, target, shares[i]) for i in np.flatnonzero(shares)]
