@@ -3,7 +3,8 @@
 python benchmarks/optimizers_shift.py
 
 Geometric means over the ten classic functions whose optimum is at or next to the origin, in 10-D, with 200
-evaluations and six seeds. Errors are floored at 1e-12, which understates the ratio of a biased optimiser.
+evaluations. Errors are floored at 1e-12, which understates the ratio of a biased optimiser. `step` takes whole
+values, so a run that ends on 0 instead of 1 counts as twelve decades: the last column leaves it out.
 """
 
 import numpy as np
@@ -27,10 +28,16 @@ def errors(optimizer, name, seed):
 def main():
     rows = {}
     for optimizer in OPTIMIZERS:
-        run = cached(errors) if optimizer == "tpe" else errors
-        found = [run(optimizer, name, seed) for name in CENTRED for seed in range(6)]
-        centred, shifted = gmean(np.maximum(found, 1e-12))
-        rows[optimizer] = {"error, centred": centred, "error, shifted": shifted, "ratio": shifted / centred}
+        run, n_seeds = (cached(errors), 6) if optimizer == "tpe" else (errors, 20)
+        found = np.maximum([[run(optimizer, name, seed) for seed in range(n_seeds)] for name in CENTRED], 1e-12)
+        centred, shifted = gmean(found, axis=1).T
+        rows[optimizer] = {
+            "seeds": n_seeds,
+            "error, centred": gmean(centred),
+            "error, shifted": gmean(shifted),
+            "ratio": gmean(shifted / centred),
+            "ratio without step": gmean(np.delete(shifted / centred, CENTRED.index("step"))),
+        }
     publish("optimizers_shift", pd.DataFrame(rows).T.rename_axis("optimiser"))
 
 
