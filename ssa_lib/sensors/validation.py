@@ -22,7 +22,7 @@ MODELS: dict[str, Any] = {"svr": svr, "bp": bp}
 MOST_ROWS = 40_000  # a target, in any one fit
 _VALIDATION_ROWS = 1500
 _TEAM, _APART = 5, 0.35  # the most trials in a team, and their least distance in the unit cube
-_CLOSE, _TIE = 1.25, 1.05  # ratios of validation MSE
+_TIE, _CLOSE, _HOPELESS = 1.05, 1.25, 10  # ratios of validation MSE
 _threads = functools.cache(ThreadpoolController)
 
 
@@ -123,9 +123,9 @@ class Validation:
             return [pls]
         errors *= [1 + trial.params.get("whitening", 0) for trial in done]  # it magnifies drift, so it must win clearly
         best = min(errors.min(), pls_error)
-        caution = float(best / (best + errors[0]))
+        caution = float(best / (best + errors[0])) if errors[0] < _HOPELESS * best else 0.0
         if best == pls_error:
-            return [self._member(done[0].params, target, caution), pls | {"share": 1 - caution}]
+            return [self._member(done[0].params, target, caution)] * (caution > 0) + [pls | {"share": 1 - caution}]
         points, team = np.array([cube.encode(trial.params) for trial in done]), [errors.argmin()]
         for i in np.argsort(errors, kind="stable"):
             apart = (np.linalg.norm(points[team] - points[i], axis=1) >= _APART).all()
