@@ -1,5 +1,6 @@
-"""What the benchmarks share: a stopwatch, a cache for peers' accuracy, simulated data and the results folder."""
+"""What the benchmarks share: a stopwatch, a cache for peers' accuracy, simulated data and the page of results."""
 
+import re
 import time
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
-RESULTS = Path(__file__).parent / "results"
+DOCS = Path(__file__).parent.parent / "docs"
 cached = joblib.Memory(Path(__file__).parent / ".cache", verbose=0).cache  # never for a timing
 
 
@@ -17,10 +18,22 @@ def timed(job, *args, **kwargs):
     return job(*args, **kwargs), time.perf_counter() - start
 
 
+def _cell(value):
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:,.0f}" if 1000 <= value < 1e7 else f"{value:.4g}"
+    return str(value)
+
+
 def publish(name, table):
-    """Print a DataFrame and store it as results/<name>.csv, which docs/benchmarks.md shows."""
-    table.to_csv(RESULTS / f"{name}.csv", float_format="%.4g")
-    print(table.to_string(float_format="{:.4g}".format), flush=True)
+    """Print a DataFrame, and put it under the comment `name` in docs/benchmarks.md."""
+    table = table.reset_index()
+    rows = [table.columns, ["---"] * table.shape[1], *table.astype(object).to_numpy()]
+    text = "".join(f"| {' | '.join(map(_cell, row))} |\n" for row in rows)
+    print(text, flush=True)
+    page, marker = DOCS / "benchmarks.md", f"<!-- {name} -->\n"
+    before, after = page.read_text(encoding="utf-8").split(marker)
+    after = re.sub(r"\A\n(\|.*\n)+", "", after)
+    page.write_text(f"{before}{marker}\n{text}{after}", encoding="utf-8")
 
 
 def simulated_table(rows, columns):

@@ -14,7 +14,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import optuna
 import pandas as pd
-from common import RESULTS, publish
+from common import DOCS, publish
 
 import ssa_lib as ssa
 
@@ -81,4 +81,4 @@ for name, curve in curves.items():
     plt.plot(curve, drawstyle="steps-post", marker="o", markevery=[-1], label=label)
 plt.gca().set(xscale="log", xlabel="seconds", ylabel="best validation RMSE so far", title=f"40 trials on {target}")
 plt.legend()
-plt.savefig(RESULTS.parent.parent / "docs" / "race.png", dpi=110)
+plt.savefig(DOCS / "race.png", dpi=110)

@@ -2,7 +2,7 @@
 
 python benchmarks/optimizers_bbob.py
 
-`guided` was developed on instances 1 and 2. The peers' runs are cached; GPSampler needs PyTorch.
+`guided` was developed on instances 1 to 6. The peers' runs are cached; GPSampler needs PyTorch.
 """
 
 import itertools

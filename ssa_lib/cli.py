@@ -40,7 +40,7 @@ def _add_shared(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("file", nargs="?", metavar="FILE", help="CSV, text or Excel; without it, a bundled table")
     add("--inputs", nargs="+", metavar="COL", help="the columns to read (default: all)")
-    add("--trials", type=int, dest="n_trials", metavar="N", help="trials of the search (default: 40)")
+    add("--trials", type=int, dest="n_trials", metavar="N", help="trials of the search (default: 40; for a sensor, 60)")
     add("--optimizer", help="guided (default), ssa, issa, woa, pso, random or tpe")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--jobs", type=int, dest="n_jobs", metavar="N", help="workers (default: one a core, up to 4)")

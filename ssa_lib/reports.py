@@ -34,7 +34,8 @@ def run_notebook(source: Path, result: Path, parameters: dict[str, Any], **optio
     known = papermill.inspect_notebook(str(source))
     if unknown := sorted(parameters.keys() - known.keys()):
         raise InputError(f"{source.name} has no parameter {unknown[0]!r}: it has {', '.join(known)}.")
-    options |= {"progress_bar": False, "config": Config({"KernelManager": {"transport_encryption": "auto"}})}
+    options |= {"progress_bar": False, "extra_arguments": ["--log-level=CRITICAL"]}  # errors come back as cells
+    options["config"] = Config({"KernelManager": {"transport_encryption": "auto"}})
     notebook = papermill.execute_notebook(
         str(source), None, parameters, kernel_name="python3", cwd=str(result.parent), **options
     )

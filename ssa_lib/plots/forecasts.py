@@ -3,7 +3,6 @@
 from typing import Any
 
 import pandas as pd
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -45,7 +44,7 @@ def correlations(inputs: pd.DataFrame, ax: Axes | None = None) -> Axes:
     r = inputs.corr(numeric_only=True).rename(index=literal, columns=literal)
     style: Any = {"cmap": "RdBu_r", "vmin": -1, "vmax": 1, "fmt": ".2f", "annot_kws": {"size": 8}}
     ax = sns.heatmap(r, annot=len(r) <= 12, cbar_kws={"label": "Pearson's r"}, ax=new_axes(ax), **style)
-    setp(ax.get_xticklabels(), rotation=25, ha="right")
+    ax.tick_params("x", labelrotation=25, labelrotation_mode="xtick")
     ax.grid(False)
     return ax
 
