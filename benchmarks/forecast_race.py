@@ -79,6 +79,6 @@ for name, curve in curves.items():
     curve[end := rows[name]["seconds to a saved model"]] = curve.iloc[-1]
     label = f"{name}: saved after {end:.0f} s, test RMSE {rows[name]['test RMSE']:.4g}"
     plt.plot(curve, drawstyle="steps-post", marker="o", markevery=[-1], label=label)
-plt.gca().set(xscale="log", xlabel="seconds", ylabel="best validation RMSE so far", title=f"40 trials on {target}")
+plt.gca().set(xscale="log", xlabel="Seconds", ylabel="Best validation RMSE so far", title=f"40 trials on {target}")
 plt.legend()
 plt.savefig(DOCS / "race.png", dpi=110)

@@ -85,11 +85,11 @@ def main():
     with suppress(AttributeError):  # macOS cannot pin a process
         psutil.Process().cpu_affinity([args.core])
     seed = {} if args.seed is None else {"seed": args.seed}
-    print("lesson,seconds,megabytes")
+    print("| lesson | seconds | peak MB |\n| --- | --- | --- |")
     for lesson in LESSONS:
         if lesson.name[:2] in args.numbers or not args.numbers:
             notebook, seconds, megabytes = measured(lambda path=lesson: execute(path, args.solved, args.small, **seed))
-            print(f"{lesson.stem},{seconds:.0f},{megabytes:.0f}", flush=True)
+            print(f"| {lesson.stem} | {seconds:.0f} | {megabytes:.0f} |", flush=True)
             if args.out or not (args.solved or args.small or seed):
                 (args.out or NOTEBOOKS).mkdir(parents=True, exist_ok=True)
                 nbformat.write(tidy(notebook), (args.out or NOTEBOOKS) / lesson.name)

@@ -10,7 +10,7 @@ from ssa_lib.plots.style import COLORS, literal, new_axes
 
 
 def _time_label(index: Any) -> str:
-    return "time" if isinstance(index, pd.DatetimeIndex) else "row"
+    return "Time" if isinstance(index, pd.DatetimeIndex) else "Row"
 
 
 def split(series: pd.Series, parts: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -32,7 +32,7 @@ def correlogram(series: pd.Series, lags: int = 200, ax: Axes | None = None) -> A
     ax.fill_between(table.index, -table["band"], table["band"], color=COLORS["grey"], alpha=0.3, label="white noise")
     ax.plot(table["acf"], color=COLORS["blue"], label="ACF")
     ax.vlines(table.index, 0, table["pacf"], color=COLORS["red"], label="PACF")
-    ax.set(xlabel="lag (steps)", ylabel="correlation")
+    ax.set(xlabel="Lag (steps)", ylabel="Correlation")
     ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     return ax
 
@@ -55,7 +55,7 @@ def loss_curves(model: Any, ax: Axes | None = None) -> Axes:
     ax.plot(history["training"], marker=".", label="training (with dropout)")
     ax.plot(history["validation"], marker=".", label="validation")
     ax.axvline(history["validation"].idxmin(), color=COLORS["grey"], linestyle=":", label="epoch kept")
-    ax.set(xlabel="epoch", ylabel=f"{model.loss.upper()} (scaled)")
+    ax.set(xlabel="Epoch", ylabel=f"{model.loss.upper()} (scaled)")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend()
     return ax
@@ -66,7 +66,7 @@ def score_bars(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax, rmse = new_axes(ax), scores["rmse"].sort_values(ascending=False)
     colors = [COLORS["blue" if name == "tuned" else "grey"] for name in rmse.index]
     ax.bar_label(ax.barh([literal(name) for name in rmse.index], rmse, color=colors), fmt="%.4g", padding=3)
-    ax.set(xlabel="test RMSE (lower is better)")
+    ax.set(xlabel="Test RMSE (lower is better)")
     ax.margins(x=0.1)
     return ax
 
@@ -97,7 +97,7 @@ def step_errors(model: Any, ax: Axes | None = None) -> Axes:
     ax = new_axes(ax)
     for name, marker in zip(("tuned", "linear", "ridge", "seasonal_naive", "persistence"), "osv^x", strict=True):
         ax.plot(model.step_scores_[name], marker=marker, markersize=4, label=name, zorder=3 if name == "tuned" else 2)
-    ax.set(xlabel="steps ahead", ylabel="test RMSE", ylim=0)
+    ax.set(xlabel="Steps ahead", ylabel="Test RMSE", ylim=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(ncols=5, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     return ax
