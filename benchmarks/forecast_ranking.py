@@ -26,7 +26,7 @@ for name, target, recipe in [
         task = Selection(problem, run).task
         states = run(joblib.delayed(task.train)(params, 0) for params in shapes)
     curves = [task.error(params, np.array(state.history)[:, 2]) for params, state in zip(shapes, states, strict=True)]
-    best = pd.DataFrame(curves).cummin(axis=1).ffill(axis=1)
+    best = pd.DataFrame(map(pd.Series, curves)).cummin(axis=1).ffill(axis=1)
     final = best.iloc[:, -1]
     row = {f"epoch {epoch}": best[epoch - 1].corr(final, "spearman") for epoch in (1, 3, 10)}
     rows[f"{name}, {recipe}"] = row | {"final error of epoch 3's best / lowest": final[best[2].idxmin()] / final.min()}

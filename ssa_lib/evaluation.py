@@ -23,8 +23,9 @@ def score(actual: ArrayLike, predicted: ArrayLike) -> pd.Series:
 
     MAPE leaves out actual values under 5% of their mean size; `mape_left_out` counts them.
 
-    >>> float(score([1, 2, None], [1, 4, 9])["mae"])
-    1.0
+    Examples:
+        >>> float(score([1, 2, None], [1, 4, 9])["mae"])
+        1.0
     """
     truth, guess = _paired(actual=actual, predicted=predicted)
     known = np.isfinite(truth)

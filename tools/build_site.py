@@ -3,6 +3,7 @@
 It needs no network, to build or to read: equations become MathML, which browsers draw themselves.
 """
 
+import logging
 import re
 import shutil
 import tempfile
@@ -18,6 +19,7 @@ import ssa_lib
 
 ROOT = Path(__file__).parent.parent
 MANUAL = ("forecasting", "sensors", "search", "files", "methods", "teaching", "benchmarks")
+STYLE = "math[display=block] { margin: 1em 0; font-size: 1.15em } .md-grid { max-width: 76rem }"
 CODE_OR_MATH = re.compile(r"(```.*?```|`[^`\n]+`)|\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL)
 
 
@@ -74,10 +76,11 @@ def stage(folder):
             else:
                 shutil.copy(source, copy)
     (folder / "docs" / "api.md").write_text(f"# API reference\n\n{api()}", encoding="utf-8")
-    (folder / "site.css").write_text("math[display=block] { margin: 1em 0; font-size: 1.15em }")
+    (folder / "site.css").write_text(STYLE)
 
 
 def main():
+    logging.basicConfig(level=logging.WARNING)
     lessons = [f"notebooks/{path.stem}.md" for path in sorted(ROOT.glob("notebooks/*.ipynb"))]
     docstrings = {"show_root_heading": True, "show_root_full_path": False, "show_source": False, "heading_level": 3}
     with tempfile.TemporaryDirectory() as folder:

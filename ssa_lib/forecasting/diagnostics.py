@@ -1,16 +1,19 @@
-"""What the training part says before any model is fitted: periods, a window range, collinear and leaking inputs."""
+"""What the training part says before any model is fitted: periods, a window range, collinear and leaking inputs.
+
+SciPy and statsmodels are imported where they are used, so that loading a model and predicting do not wait for them.
+"""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.signal import find_peaks
-from statsmodels.tsa.stattools import acf, levinson_durbin
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 10, 72
 _LONGEST_PERIOD = 2200
 
 
 def _acf(values: np.ndarray, lags: int) -> np.ndarray:
+    from statsmodels.tsa.stattools import acf
+
     if not np.nanstd(values) > 0:
         return np.eye(1, lags + 1)[0]
     return acf(values, nlags=lags, fft=True, missing="conservative")
@@ -18,6 +21,8 @@ def _acf(values: np.ndarray, lags: int) -> np.ndarray:
 
 def correlogram(series: ArrayLike, lags: int = 200) -> pd.DataFrame:
     """ACF and PACF by lag, with the 95% band of white noise. Missing values keep their place in time."""
+    from statsmodels.tsa.stattools import levinson_durbin
+
     values = np.asarray(series, dtype=float)
     lags = min(lags, len(values) // 2 - 1)
     correlations = _acf(values, lags)
@@ -31,9 +36,12 @@ def find_periods(series: ArrayLike) -> list[int]:
 
     They are peaks of the ACF of the changes, which a trend cannot hide, or failing that of the levels.
 
-    >>> find_periods(np.tile([0, 1, 5, 2, 0, -3], 40))
-    [6]
+    Examples:
+        >>> find_periods(np.tile([0, 1, 5, 2, 0, -3], 40))
+        [6]
     """
+    from scipy.signal import find_peaks
+
     values = np.asarray(series, dtype=float)
     lags = min(len(values) // 3 + 1, _LONGEST_PERIOD)
     for signal, least in ((np.diff(values), 0.1), (values, 0.3)):

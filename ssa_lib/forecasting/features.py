@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
 
 from ssa_lib.forecasting.diagnostics import collinearity, find_periods
 from ssa_lib.forecasting.windows import run_lengths
@@ -87,6 +86,8 @@ class Features:
         if collinear == "drop" and past.shape[1] > 1:
             mixing = mixing[:, collinearity(past, target=series)["keep"].reindex(past.columns, fill_value=False)]
         elif collinear == "pca" and past.shape[1] > 1:
+            from sklearn.decomposition import PCA
+
             mixing = PCA(0.95, svd_solver="covariance_eigh").fit(_scaled(past, scalers["past"])).components_.T
 
         span, step = len(training), grid.seconds

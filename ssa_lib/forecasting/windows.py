@@ -44,8 +44,9 @@ def make_windows(
     `target` names the column to forecast, by default the first. No window spans a missing value or a gap
     in a time index. A single series gives inputs of shape (window, step).
 
-    >>> [len(make_windows(range(10), window=3, horizon=horizon)[0]) for horizon in (1, 2)]
-    [7, 6]
+    Examples:
+        >>> [len(make_windows(range(10), window=3, horizon=horizon)[0]) for horizon in (1, 2)]
+        [7, 6]
     """
     require_count("window", window)
     require_count("horizon", horizon)

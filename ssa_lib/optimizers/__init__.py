@@ -59,8 +59,9 @@ def minimize(
         The best point ever evaluated `x`, its value `fun`, `nfev`, `success`, and the record:
         `x_iters`, every point in order, and `func_vals`, their values.
 
-    >>> minimize(lambda x: (x[0] - 1) ** 2 + (x[1] + 2) ** 2, [(-5, 5)] * 2, n_evals=60).x.round(1)
-    array([ 1., -2.])
+    Examples:
+        >>> minimize(lambda x: (x[0] - 1) ** 2 + (x[1] + 2) ** 2, [(-5, 5)] * 2, n_evals=60).x.round(1)
+        array([ 1., -2.])
     """
     search = make_optimizer(optimizer, bounds, n_evals, seed, **options)
     points, values, spent = np.empty((n_evals, search.d)), np.empty(n_evals), 0

@@ -48,9 +48,10 @@ FUNCTIONS: dict[str, tuple[Callable[[Array], Array], float, Any]] = {
 class Problem:
     """A test function in `d` dimensions, with its `bounds` and `optimum`. Call it on a point, or on rows.
 
-    >>> problem = Problem("sphere", 2, shift=[30, -10])
-    >>> problem([[30, -10], [0, 0]])
-    array([   0., 1000.])
+    Examples:
+        >>> problem = Problem("sphere", 2, shift=[30, -10])
+        >>> problem([[30, -10], [0, 0]])
+        array([   0., 1000.])
     """
 
     def __init__(self, name: str, d: int = 2, shift: Any = 0.0) -> None:

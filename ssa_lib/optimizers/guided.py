@@ -49,12 +49,13 @@ class Guided(Optimizer):
         snap: Moves rows to the points that would really be evaluated, as rounding does for integers.
         categories: For each coordinate, its number of unordered choices, or 0.
 
-    >>> flock, tried = Guided([(-5, 5)], seed=0), []
-    >>> for _ in range(20):
-    ...     tried.append(x := flock.ask().item())
-    ...     flock.tell([[x]], [(x - 3) ** 2])
-    >>> min(abs(x - 3) for x in tried) < 0.01
-    True
+    Examples:
+        >>> flock, tried = Guided([(-5, 5)], seed=0), []
+        >>> for _ in range(20):
+        ...     tried.append(x := flock.ask().item())
+        ...     flock.tell([[x]], [(x - 3) ** 2])
+        >>> min(abs(x - 3) for x in tried) < 0.01
+        True
     """
 
     def __init__(

@@ -48,8 +48,9 @@ def tent(x: Array, z: float, u: Array, n_birds: int) -> Array:
 class ISSA(SSA):
     """SSA with six changes, named in `parts`. With `parts=()` and the same `safety` it is SSA, draw for draw.
 
-    >>> ISSA([(-5, 5)] * 2, n_birds=8, parts=["cat_map", "cauchy"]).ask().shape
-    (8, 2)
+    Examples:
+        >>> ISSA([(-5, 5)] * 2, n_birds=8, parts=["cat_map", "cauchy"]).ask().shape
+        (8, 2)
     """
 
     def __init__(

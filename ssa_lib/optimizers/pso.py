@@ -15,8 +15,9 @@ def accelerate(v: Array, x: Array, own_best: Array, best: Array, r1: Array, r2: 
 class PSO(Swarm):
     """Particles that start at rest and are drawn to their own best point and the swarm's.
 
-    >>> PSO([(-5, 5)] * 2, n_birds=8).ask().shape
-    (8, 2)
+    Examples:
+        >>> PSO([(-5, 5)] * 2, n_birds=8).ask().shape
+        (8, 2)
     """
 
     def fly(self) -> Flight:

@@ -48,12 +48,13 @@ class SSA(Swarm):
         producers, scouts: The shares of the flock in these roles.
         restart: Every 5 iterations, redraw 30% of the followers if the flock has collapsed.
 
-    >>> flock = SSA([(-5, 5)] * 2, n_evals=400, seed=0)
-    >>> for _ in range(60):
-    ...     points = flock.ask()
-    ...     flock.tell(points, (points**2).sum(axis=1))
-    >>> bool(flock.fitness.min() < 1e-6)
-    True
+    Examples:
+        >>> flock = SSA([(-5, 5)] * 2, n_evals=400, seed=0)
+        >>> for _ in range(60):
+        ...     points = flock.ask()
+        ...     flock.tell(points, (points**2).sum(axis=1))
+        >>> bool(flock.fitness.min() < 1e-6)
+        True
     """
 
     def __init__(

@@ -18,8 +18,9 @@ def spiral(x: Array, best: Array, turn: Array) -> Array:
 class WOA(Swarm):
     """Whales that encircle or spiral, and accept every move.
 
-    >>> WOA([(-5, 5)] * 2, n_birds=8).ask().shape
-    (8, 2)
+    Examples:
+        >>> WOA([(-5, 5)] * 2, n_birds=8).ask().shape
+        (8, 2)
     """
 
     def fly(self) -> Flight:

@@ -23,12 +23,13 @@ class SparrowSearchCV(GridSearchCV):
     With several metrics, `refit` names the one to search by. A configuration that fails scores NaN.
     `study_` is the Optuna study, whose values are the negated scores.
 
-    >>> from optuna.distributions import FloatDistribution
-    >>> from sklearn.datasets import load_diabetes
-    >>> from sklearn.linear_model import Ridge
-    >>> search = SparrowSearchCV(Ridge(), {"alpha": FloatDistribution(1e-3, 1e3, log=True)}, n_trials=15)
-    >>> search.fit(*load_diabetes(return_X_y=True)).best_params_["alpha"] < 1
-    True
+    Examples:
+        >>> from optuna.distributions import FloatDistribution
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> search = SparrowSearchCV(Ridge(), {"alpha": FloatDistribution(1e-3, 1e3, log=True)}, n_trials=15)
+        >>> search.fit(*load_diabetes(return_X_y=True)).best_params_["alpha"] < 1
+        True
     """
 
     def __init__(

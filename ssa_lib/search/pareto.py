@@ -33,8 +33,9 @@ def pareto_front(options: Any, objectives: Sequence[Any] | None = None, maximize
         objectives: The columns to judge, all by default. For a study, names for its objectives.
         maximize: Those of them in which more is better. The rest are costs.
 
-    >>> pareto_front([(1, 10), (1, 10), (2, 5), (3, 6)]).to_numpy().tolist()
-    [[1, 10], [2, 5]]
+    Examples:
+        >>> pareto_front([(1, 10), (1, 10), (2, 5), (3, 6)]).to_numpy().tolist()
+        [[1, 10], [2, 5]]
     """
     if isinstance(options, optuna.Study):
         trials = options.get_trials(deepcopy=False, states=[optuna.trial.TrialState.COMPLETE])
@@ -63,8 +64,9 @@ def topsis(
 
     `objectives` and `maximize` are as in `pareto_front`. `weights` has one number an objective, equal by default.
 
-    >>> topsis([(0.020, 60), (0.025, 30), (0.040, 15), (0.080, 5)])["closeness"].round(4).to_dict()
-    {2: 0.7524, 1: 0.664, 3: 0.5582, 0: 0.4418}
+    Examples:
+        >>> topsis([(0.020, 60), (0.025, 30), (0.040, 15), (0.080, 5)])["closeness"].round(4).to_dict()
+        {2: 0.7524, 1: 0.664, 3: 0.5582, 0: 0.4418}
     """
     table = pd.DataFrame(options)
     costs = _costs(table, objectives, maximize)

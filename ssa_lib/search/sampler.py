@@ -53,10 +53,11 @@ class SparrowSampler(optuna.samplers.BaseSampler):
             parameters that all trials share are searched; conditional ones are drawn at random.
         **options: Passed to the optimiser, such as `n_birds=20`.
 
-    >>> study = optuna.create_study(sampler=SparrowSampler(seed=0))
-    >>> study.optimize(lambda trial: (trial.suggest_float("x", -5, 5) - 1) ** 2, n_trials=30)
-    >>> round(study.best_params["x"])
-    1
+    Examples:
+        >>> study = optuna.create_study(sampler=SparrowSampler(seed=0))
+        >>> study.optimize(lambda trial: (trial.suggest_float("x", -5, 5) - 1) ** 2, n_trials=30)
+        >>> round(study.best_params["x"])
+        1
     """
 
     def __init__(

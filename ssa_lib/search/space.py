@@ -51,9 +51,10 @@ class _Axis:
 class Cube:
     """Translates between a space's parameters and the unit cube.
 
-    >>> from optuna.distributions import FloatDistribution
-    >>> Cube({"units": IntDistribution(1, 3), "rate": FloatDistribution(0, 2)}).decode([0.9, 0.25])
-    {'units': 3, 'rate': 0.5}
+    Examples:
+        >>> from optuna.distributions import FloatDistribution
+        >>> Cube({"units": IntDistribution(1, 3), "rate": FloatDistribution(0, 2)}).decode([0.9, 0.25])
+        {'units': 3, 'rate': 0.5}
     """
 
     def __init__(self, space: Space) -> None:

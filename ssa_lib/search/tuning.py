@@ -68,9 +68,10 @@ def tune(
         progress: Show a progress bar.
         **options: Passed to the optimiser, such as `n_birds=20`.
 
-    >>> space = {"n": optuna.distributions.IntDistribution(1, 9)}
-    >>> tune(lambda params: abs(params["n"] - 7), space, n_trials=20, progress=False).best_params
-    {'n': 7}
+    Examples:
+        >>> space = {"n": optuna.distributions.IntDistribution(1, 9)}
+        >>> tune(lambda params: abs(params["n"] - 7), space, n_trials=20, progress=False).best_params
+        {'n': 7}
     """
     check_space(space, first)
     if not callable(objective):

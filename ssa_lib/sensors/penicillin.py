@@ -82,8 +82,9 @@ def simulate_penicillin(
         noise: The size of the disturbances and of the measurement noise. 0 switches both off.
         seed: The same seed gives the same batches.
 
-    >>> simulate_penicillin(2).shape
-    (200, 9)
+    Examples:
+        >>> simulate_penicillin(2).shape
+        (200, 9)
     """
     rng, (low, high) = np.random.default_rng(seed), np.array(list(RECIPE.values())).T
     if not isinstance(recipes, pd.DataFrame):

@@ -65,7 +65,11 @@ class SoftSensor:
         sparrow_start: Let a sparrow search choose the network's initial weights.
         space: Changes to the search space: an Optuna distribution, or a fixed value, by name.
         search_rows: The most training rows that an SVR trial uses.
-        n_trials, optimizer, n_jobs, seed, progress: As in `tune`. By default, a worker a core.
+        n_trials: Trials of the search.
+        optimizer: Any of `tune`'s single-objective ones.
+        n_jobs: Workers. By default one a core.
+        seed: The same seed gives the same sensor, whatever `n_jobs` is.
+        progress: Show a progress bar.
         options: Further arguments of `tune`, such as `{"n_birds": 30}`.
     """
 
@@ -263,7 +267,8 @@ class SoftSensor:
 
         Args:
             table: The data whose range the settings must keep to.
-            maximize, minimize: Targets or numeric inputs.
+            maximize: Targets or numeric inputs that should be high.
+            minimize: Those that should be low.
             vary: The inputs that can be set, all by default. The rest keep their middle value.
             **options: `n_trials` (600), and TOPSIS `weights` in the order of `maximize` and then `minimize`.
         """
