@@ -62,12 +62,19 @@ def test_newer_rows_are_matched_by_name_and_joined_to_the_stored_ones(model, hou
 def test_predict_says_what_it_lacks(model, hourly):
     with pytest.raises(ssa.InputError, match="no column 'temperature'"):
         model.predict(hourly().drop(columns="temperature"))
-    with pytest.raises(ssa.InputError, match="30 rows end at .* give earlier rows"):
+    with pytest.raises(ssa.InputError, match="30 readings lead up to .* give earlier rows"):
         model.predict(hourly(30).shift(5000, freq="h"))
-    with pytest.raises(ssa.InputError, match="Only 2 rows lie between the last gap"):
-        model.predict(hourly().drop(hourly().index[-20:-2]))
+    with pytest.raises(ssa.InputError, match="steps of 1 hour"):
+        model.predict(hourly().iloc[::24])
     with pytest.raises(ssa.InputError, match="not fitted"):
         quick().predict()
+
+
+def test_a_recent_outage_is_filled_from_the_last_period_and_named(model, hourly):
+    broken = hourly().drop(hourly().index[-14:-2])
+    with pytest.warns(UserWarning, match="A long gap ends 2 rows before"):
+        np.testing.assert_allclose(model.predict(broken), model.predict(), rtol=0.15)
+    assert "A long gap ends 2 rows before" in quick().fit(broken).verdict()
 
 
 def test_known_inputs_help_and_their_future_is_required(model, hourly):

@@ -20,7 +20,7 @@ _FURTHEST = 10  # scaled units: beyond this an input is a glitch, which must not
 class Readings:
     """Scaled arrays by row. Row t of `known`, `seasons` and `clock` is available before t, so they run `horizon` on."""
 
-    target: np.ndarray  # the last reading carried through gaps
+    target: np.ndarray  # a short gap holds the last reading, and a long one the last period's
     actual: np.ndarray  # NaN where there was no reading
     unbroken: np.ndarray  # rows since the last gap too long to fill
     past: np.ndarray
@@ -119,7 +119,8 @@ class Features:
         actual = (frame[self.target] - shift) / spread
         tidy = repair_outliers if self.repair else lambda rows: rows
         filled = fill_short_gaps(tidy(actual.to_frame())).iloc[:, 0]
-        carried = filled.ffill().fillna((mean - shift) / spread)
+        phase = np.arange(len(filled)) % min(self.periods, default=1)
+        carried = filled.groupby(phase).ffill().ffill().fillna((mean - shift) / spread)
         seasons = {}
         for period, count in zip(self.periods, _SEASONS_AVERAGED, strict=False):
             last = carried.shift(period).fillna(carried.iloc[0])

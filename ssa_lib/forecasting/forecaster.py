@@ -66,7 +66,7 @@ class Forecaster(Settings):
         validation_: Each model's validation RMSE (MAE for that loss), by which `chosen_` was chosen.
         chosen_: "network", or the name of the rival that validated better.
         best_params_, study_, finalists_, history_: The winner, the search, the finals and the loss curves.
-        split_, periods_, left_out_, warnings_: The parts, the periods used, unusable columns, and suspect ones.
+        split_, periods_, left_out_, warnings_: The parts, the periods used, unusable columns, and any doubts.
     """
 
     def check(self, frame: pd.DataFrame) -> Problem:
@@ -111,7 +111,8 @@ class Forecaster(Settings):
         self.backtest_ = backtest.table(problem.rows.index, origins["test"], columns)
         self.scores_, self.step_scores_ = backtest.scores(self.backtest_), backtest.step_scores(self.backtest_)
         self.validation_ = (np.sqrt(losses) if self.loss == "mse" else losses).sort_values(kind="stable")
-        self.study_, self.finalists_, self.chosen_, self.warnings_ = study, finalists, chosen, suspicions
+        self.study_, self.finalists_, self.chosen_ = study, finalists, chosen
+        self.warnings_ = suspicions + self._gap_doubts(readings)
         self.best_params_, states = selection.runs["network"]
         self.history_ = pd.DataFrame(states[0].history, columns=["learning_rate", "training", "validation"])
         self.history_.index = pd.RangeIndex(1, len(self.history_) + 1, name="epoch")
@@ -122,6 +123,18 @@ class Forecaster(Settings):
     def _interval(self, forecast: np.ndarray, widths: np.ndarray) -> dict[str, np.ndarray]:
         lower = np.maximum(forecast - widths, self._features.floor)
         return {"forecast": forecast, "lower": lower, "upper": forecast + widths}
+
+    @property
+    def _window(self) -> int:
+        return max(corrector.params["window"] for corrector in self._models.correctors.values())
+
+    def _gap_doubts(self, readings: Readings) -> list[str]:
+        if readings.unbroken[-1] >= self._window:
+            return []
+        return [
+            f"A long gap ends {readings.unbroken[-1]} rows before the forecast, inside the window of {self._window}. "
+            "It was filled from earlier readings, so the forecast is less sure than its interval says."
+        ]
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "scores_"):
@@ -149,17 +162,15 @@ class Forecaster(Settings):
         _require_known(rows, features, self.horizon)
 
         readings, last = features.transform(rows, self.horizon), rows.index[-self.horizon - 1]
-        window = max(corrector.params["window"] for corrector in self._models.correctors.values())
-        needed = min(max(features.reach, window), len(self._recent) - self.horizon)
-        if len(readings.target) < needed:
+        needed = min(max(features.reach, self._window), len(self._recent) - self.horizon)
+        found = np.isfinite(readings.actual[-needed:]).sum()
+        if len(readings.target) < needed or (frame is not None and found < needed / 4):
             raise InputError(
-                f"{len(readings.target)} rows end at {last}, but the model reads {needed}: give earlier rows."
+                f"{found} readings lead up to {last}, but the model reads {needed} steps of {grid}: "
+                "give earlier rows, at that step."
             )
-        if readings.unbroken[-1] < window:
-            raise InputError(
-                f"Only {readings.unbroken[-1]} rows lie between the last gap and {last}, but the window is {window}: "
-                "fill the gap, add newer rows, or end the table before the gap."
-            )
+        for doubt in self._gap_doubts(readings):
+            warnings.warn(doubt, stacklevel=3)
         return rows.index[-self.horizon :].rename("time"), readings, np.array([len(readings.target) - 1])
 
     def predict(self, frame: pd.DataFrame | None = None, future: pd.DataFrame | None = None) -> pd.DataFrame:
