@@ -39,6 +39,7 @@ def prose(text):
 
 def lesson_page(notebook, page):
     lesson = nbformat.read(notebook, as_version=4)
+    lesson.cells = [cell for cell in lesson.cells if "check" not in cell.metadata.get("tags", ())]  # needs a kernel
     for cell in lesson.cells:
         if cell.cell_type == "markdown":
             cell.source = prose(cell.source)
