@@ -224,7 +224,7 @@ def test_report_keeps_hostile_names_as_text(tmp_path):
     names = {"titre": "<script>$x_$", "waste": "=1+1", "feed": "<img src=x>", "run": 'a "b"'}
     TABLE.rename(columns=names).to_csv(tmp_path / "my plant.csv", index=False)
     given = {"file": str(tmp_path / "my plant.csv"), "target": ["<script>$x_$", "=1+1"], "group": 'a "b"'}
-    verdict = write_report("sensor", given | {"n_trials": 4, "n_jobs": 1}, out := tmp_path / "out")
+    verdict = write_report("sensor", given | {"n_trials": 4, "options": {"n_jobs": 1}}, out := tmp_path / "out")
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "<script>$x_$" in verdict and "&lt;script&gt;" in page and "<script" not in page and "<img src=x" not in page
     assert set(pd.read_csv(out / "scores.csv").query("model == 'tuned'")["target"]) == {"<script>$x_$", "'=1+1"}

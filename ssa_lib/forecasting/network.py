@@ -16,7 +16,7 @@ class Network:
 
     def __init__(self, params: Mapping[str, Any], n_inputs: int, n_known: int, horizon: int) -> None:
         self.window, self.dropout, self.units = params["window"], params["dropout"], params["units"]
-        self.n_inputs, self.n_known = n_inputs, n_known
+        self.n_inputs, self.n_known, self.corrects = n_inputs, n_known, params.get("base") != "none"
         self.body: list[ConvPool | LSTM] = []
         if "filters" in params:
             self.body.append(ConvPool(n_inputs, params["filters"], params["kernel"]))
@@ -35,8 +35,8 @@ class Network:
         self.steps = self.window // 2 if "filters" in params else self.window
 
     def initialise(self, rng: np.random.Generator) -> None:
-        """Draw the starting weights. The head starts at zero, so an untrained network corrects nothing."""
-        for layer in self.body:
+        """Draw the starting weights. A correcting network's head starts at zero, so at first it does no harm."""
+        for layer in self.body if self.corrects else self.layers:
             layer.initialise(rng)
 
     def forward(self, windows: np.ndarray, known: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
