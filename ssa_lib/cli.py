@@ -1,6 +1,7 @@
 """The `ssa-lib` command. `forecast` and `sensor` fill in a template's settings and run it."""
 
 import argparse
+import logging
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -139,5 +140,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("ssa-lib: error:", *str(error).split(), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        logging.getLogger("asyncio").disabled = True  # or it prints the traceback of the abandoned cell at exit
         print("ssa-lib: interrupted.", file=sys.stderr)
         return 130

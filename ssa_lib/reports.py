@@ -57,6 +57,8 @@ def write_report(template: str, parameters: dict[str, Any], out: Path, keep: str
                 stderr_file=sys.stderr,
             )
         except papermill.PapermillExecutionError as error:
+            if error.ename == "KeyboardInterrupt":
+                raise KeyboardInterrupt from None
             if error.ename == InputError.__name__:
                 raise InputError(error.evalue) from None
             raise
