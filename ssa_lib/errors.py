@@ -1,7 +1,7 @@
 """The one error that bad input raises, and the checks that every part shares."""
 
 from collections.abc import Collection
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -19,3 +19,9 @@ def require_count(name: str, value: Any, least: int = 1) -> None:
     """Refuse anything but a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
         raise InputError(f"{name}={value!r} is not allowed: give a whole number of at least {least}.")
+
+
+def require_share(name: str, value: Any) -> None:
+    """Refuse anything but a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name}={value!r} is not allowed: give a number from 0 to 1.")

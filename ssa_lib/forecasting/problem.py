@@ -8,8 +8,9 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting.diagnostics import LONGEST_WINDOW, SHORTEST_WINDOW, leaking_inputs, window_range
 from ssa_lib.forecasting.features import Features
-from ssa_lib.forecasting.settings import Settings, extremes
+from ssa_lib.forecasting.settings import Settings
 from ssa_lib.forecasting.windows import ahead, split_rows
+from ssa_lib.search.space import extremes
 from ssa_lib.tables import Grid, find_column, target_column
 from ssa_lib.tables.times import index_by_time
 

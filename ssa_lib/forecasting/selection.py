@@ -13,11 +13,12 @@ from ssa_lib.forecasting.baselines import Baselines
 from ssa_lib.forecasting.features import Features, Readings
 from ssa_lib.forecasting.network import Network
 from ssa_lib.forecasting.problem import Problem
-from ssa_lib.forecasting.settings import extremes, untuned
+from ssa_lib.forecasting.settings import untuned
 from ssa_lib.forecasting.task import Task, cost_factor
 from ssa_lib.forecasting.training import Examples, Trained, mean_loss
 from ssa_lib.forecasting.windows import ahead
 from ssa_lib.search.sampler import seed_for
+from ssa_lib.search.space import extremes
 from ssa_lib.search.tuning import tune
 
 SEEDS, _FINALISTS = 2, 3

@@ -9,6 +9,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from ssa_lib.errors import InputError, require_choice, require_count
 from ssa_lib.optimizers import OPTIMIZERS
+from ssa_lib.search.space import extremes
 
 _CHOICES = {
     "network": ("lstm", "cnn-lstm"),
@@ -21,11 +22,6 @@ _CHOICES = {
 }
 _UNTUNED: dict[str, Any] = {"window": 24, "units": 50, "learning_rate": 1e-3, "batch_size": 32, "dropout": 0.2}
 _UNTUNED |= {"filters": 32, "kernel": 3, "inputs": "both"}
-
-
-def extremes(distribution: Any) -> Sequence[Any]:
-    """The choices, or the two ends, of a distribution."""
-    return getattr(distribution, "choices", None) or (distribution.low, distribution.high)
 
 
 @dataclass(eq=False)

@@ -57,7 +57,7 @@ def minimize(
 
     Returns:
         The best point ever evaluated `x`, its value `fun`, `nfev`, `success`, and the record:
-        `x_iters`, every point in order, and `func_vals`, their values.
+            `x_iters`, every point in order, and `func_vals`, their values.
 
     Examples:
         >>> minimize(lambda x: (x[0] - 1) ** 2 + (x[1] + 2) ** 2, [(-5, 5)] * 2, n_evals=60).x.round(1)

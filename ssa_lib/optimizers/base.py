@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Generator
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,6 @@ Flight = Generator[Array, tuple[Array, Array], None]  # yields points; is sent t
 def half_up(number: float) -> int:
     """Round as the papers do: 2.5 becomes 3, where Python's `round` gives 2."""
     return math.floor(number + 0.5)
-
-
-def require_share(name: str, value: Any) -> None:
-    """Refuse anything but a number from 0 to 1."""
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{name}={value!r} is not allowed: give a number from 0 to 1.")
 
 
 def as_losses(values: Any) -> Array:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from ssa_lib.optimizers.base import Array, Flight, Swarm, half_up, require_share
+from ssa_lib.errors import require_share
+from ssa_lib.optimizers.base import Array, Flight, Swarm, half_up
 
 _LARGEST_EXPONENT = 50.0
 _EPSILON = 1e-50

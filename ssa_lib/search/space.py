@@ -24,6 +24,11 @@ def check_space(space: Space, configurations: Sequence[Mapping[str, Any]] = ()) 
             raise InputError(f"{params!r} is not a configuration: give a dict with names from {list(space)}.")
 
 
+def extremes(distribution: Any) -> Sequence[Any]:
+    """The choices, or the two ends, of a distribution."""
+    return getattr(distribution, "choices", None) or (distribution.low, distribution.high)
+
+
 class _Axis:
     """One parameter on [0, 1]. Each integer or category owns a whole cell, so the ends are not starved."""
 

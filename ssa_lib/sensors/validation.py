@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import optuna
 import sklearn
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
 from threadpoolctl import ThreadpoolController
 
-from ssa_lib.errors import InputError, require_choice, require_count
-from ssa_lib.search.space import Cube
+from ssa_lib.errors import InputError, require_choice, require_count, require_share
+from ssa_lib.search.space import Cube, extremes
 from ssa_lib.sensors import bp, svr
 from ssa_lib.sensors.splits import Split, thin
 from ssa_lib.sensors.training import Model, Training, in_units, linear, standardised
@@ -36,17 +36,15 @@ def resolve_space(model: str, changes: Mapping[str, Any]) -> tuple[dict[str, Bas
     usual = MODELS[model].SPACE
     for name, change in changes.items():
         require_choice("parameter", name, usual)
-        ends = [change.low, change.high] if isinstance(change, FloatDistribution | IntDistribution) else [change]
-        for value in getattr(change, "choices", ends):
+        for value in extremes(change) if isinstance(change, BaseDistribution) else [change]:
             if isinstance(usual[name], CategoricalDistribution):
                 require_choice(name, value, usual[name].choices)
             elif isinstance(usual[name], IntDistribution):
                 require_count(name, value)
-            else:
-                number, log = float(value) if isinstance(value, Real) else np.nan, usual[name].log
-                if not (0 < number < np.inf if log else 0 <= number <= 1):
-                    rule = "above 0" if log else "from 0 to 1"
-                    raise InputError(f"{name}={value!r} is not allowed: give a number {rule}.")
+            elif not usual[name].log:
+                require_share(name, value)
+            elif not (isinstance(value, Real) and 0 < float(value) < np.inf):
+                raise InputError(f"{name}={value!r} is not allowed: give a number above 0.")
     fixed = {name: value for name, value in changes.items() if not isinstance(value, BaseDistribution)}
     searched = {name: value for name, value in (usual | dict(changes)).items() if name not in fixed}
     return searched or {name: CategoricalDistribution([value]) for name, value in fixed.items()}, fixed
