@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 DOCS = Path(__file__).parent.parent / "docs"
-cached = joblib.Memory(Path(__file__).parent / ".cache", verbose=0).cache  # never for a timing
+cached = joblib.Memory(
+    Path(__file__).parent / ".cache", verbose=0
+).cache  # never for a timing
 
 
 def timed(job, *args, **kwargs):
@@ -20,7 +22,13 @@ def timed(job, *args, **kwargs):
 
 def _cell(value):
     if isinstance(value, float):
-        return "" if np.isnan(value) else f"{value:,.0f}" if 1000 <= value < 1e7 else f"{value:.4g}"
+        return (
+            ""
+            if np.isnan(value)
+            else f"{value:,.0f}"
+            if 1000 <= value < 1e7
+            else f"{value:.4g}"
+        )
     return str(value)
 
 
@@ -38,8 +46,18 @@ def publish(name, table):
 
 def simulated_table(rows, columns):
     """Hourly drifting inputs, and a target `y` with a daily cycle that follows two of them with a delay."""
-    rng, times = np.random.default_rng(0), pd.date_range("2010-01-01", periods=rows, freq="h", name="time")
-    inputs = pd.DataFrame(rng.normal(0, 5, (rows, columns - 1)), times).ewm(span=24).mean().add_prefix("x")
+    rng, times = (
+        np.random.default_rng(0),
+        pd.date_range("2010-01-01", periods=rows, freq="h", name="time"),
+    )
+    inputs = (
+        pd.DataFrame(rng.normal(0, 5, (rows, columns - 1)), times)
+        .ewm(span=24)
+        .mean()
+        .add_prefix("x")
+    )
     delayed = inputs.shift(2, fill_value=0)
     cycle = 3 * np.sin(2 * np.pi * np.arange(rows) / 24)
-    return inputs.assign(y=20 + cycle + delayed["x0"] + delayed["x1"].abs() + rng.normal(0, 0.3, rows)).round(4)
+    return inputs.assign(
+        y=20 + cycle + delayed["x0"] + delayed["x1"].abs() + rng.normal(0, 0.3, rows)
+    ).round(4)

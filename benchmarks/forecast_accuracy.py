@@ -19,10 +19,21 @@ for file, target, horizon in cases(*sys.argv[2:]):
     frame = ssa.read_table(file).drop(columns="n_hours", errors="ignore")
     ours = ssa.Forecaster(target, horizon, progress=False).fit(frame).backtest_
     peer = neuralforecast_backtest(sys.argv[1], file, target, horizon)
-    both = ours.merge(peer, left_on=["origin", "time"], right_on=["cutoff", "ds"], validate="1:1")
+    both = ours.merge(
+        peer, left_on=["origin", "time"], right_on=["cutoff", "ds"], validate="1:1"
+    )
     assert len(both) == len(ours)
-    rmse = both[["forecast", "network", "linear", *RIVALS]].sub(both["actual"], axis=0).pow(2).mean() ** 0.5
-    ratios = rmse[["forecast", "network"]].set_axis(["tuned/best", "network/best"]) / rmse[RIVALS].min()
+    rmse = (
+        both[["forecast", "network", "linear", *RIVALS]]
+        .sub(both["actual"], axis=0)
+        .pow(2)
+        .mean()
+        ** 0.5
+    )
+    ratios = (
+        rmse[["forecast", "network"]].set_axis(["tuned/best", "network/best"])
+        / rmse[RIVALS].min()
+    )
     covered = {"coverage": both["actual"].between(both["lower"], both["upper"]).mean()}
     rows[f"{file.stem}, {horizon} ahead"] = {
         "tuned": rmse["forecast"],
@@ -30,7 +41,14 @@ for file, target, horizon in cases(*sys.argv[2:]):
         **ratios,
         **covered,
     }
-    print(file.stem, horizon, rmse.round(4).to_dict(), ratios.round(3).to_dict(), covered, flush=True)
+    print(
+        file.stem,
+        horizon,
+        rmse.round(4).to_dict(),
+        ratios.round(3).to_dict(),
+        covered,
+        flush=True,
+    )
 
 table = pd.DataFrame(rows).T.rename_axis("series")
 table.loc["geometric mean"] = table[["tuned/best", "network/best"]].apply(gmean)

@@ -25,7 +25,10 @@ def measure(frame, target, n_trials):
         return trial(task, params)
 
     Task.trial = watched
-    _, seconds = timed(ssa.Forecaster(target, 7, n_trials=n_trials, n_jobs=1, progress=False).fit, frame)
+    _, seconds = timed(
+        ssa.Forecaster(target, 7, n_trials=n_trials, n_jobs=1, progress=False).fit,
+        frame,
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     return {
         "trials": n_trials,
@@ -44,5 +47,8 @@ if __name__ == "__main__":
     with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
         results = {name: pool.submit(measure, *run) for name, run in runs.items()}
     publish(
-        "forecast_memory", pd.DataFrame({name: job.result() for name, job in results.items()}).T.rename_axis("table")
+        "forecast_memory",
+        pd.DataFrame(
+            {name: job.result() for name, job in results.items()}
+        ).T.rename_axis("table"),
     )

@@ -19,14 +19,22 @@ from common import DOCS, publish
 import ssa_lib as ssa
 
 frame, target = (
-    (ssa.read_table(sys.argv[1]), sys.argv[2]) if sys.argv[1:] else (ssa.load_dataset("weather"), "temp_mean")
+    (ssa.read_table(sys.argv[1]), sys.argv[2])
+    if sys.argv[1:]
+    else (ssa.load_dataset("weather"), "temp_mean")
 )
 rows, curves = {}, {}
 
 
 def record(name, study, began, errors, test_rmse):
-    rows[name] = {"seconds to a saved model": time.time() - began, "test RMSE": test_rmse}
-    ends = [(trial.datetime_complete - datetime.fromtimestamp(began)).total_seconds() for trial in study.trials]
+    rows[name] = {
+        "seconds to a saved model": time.time() - began,
+        "test RMSE": test_rmse,
+    }
+    ends = [
+        (trial.datetime_complete - datetime.fromtimestamp(began)).total_seconds()
+        for trial in study.trials
+    ]
     curves[name] = pd.Series(errors, ends).dropna().sort_index().cummin()
 
 
@@ -40,7 +48,9 @@ with tempfile.TemporaryDirectory() as folder:
     began = time.time()
     problem = keras_peer.plain_problem(frame, target)
     unit = problem.features.scalers["target"][1, 0]
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0), pruner=optuna.pruners.MedianPruner())
+    study = optuna.create_study(
+        sampler=optuna.samplers.TPESampler(seed=0), pruner=optuna.pruners.MedianPruner()
+    )
     space = problem.space | {  # the published ranges, which are linear
         "units": optuna.distributions.IntDistribution(16, 128),
         "batch_size": optuna.distributions.IntDistribution(16, 128),
@@ -69,16 +79,32 @@ with tempfile.TemporaryDirectory() as folder:
         best = min(best, (loss, network), key=lambda pair: pair[0])
     best[1].save(f"{folder}/peer.keras")
     x, y = keras_peer.windows(problem, "test", study.best_params["window"])
-    errors = [unit * trial.value**0.5 if trial.state.name == "COMPLETE" else None for trial in study.trials]
-    record("Keras + Optuna", study, began, errors, unit * ssa.score(y, best[1].predict(x, verbose=0))["rmse"])
+    errors = [
+        unit * trial.value**0.5 if trial.state.name == "COMPLETE" else None
+        for trial in study.trials
+    ]
+    record(
+        "Keras + Optuna",
+        study,
+        began,
+        errors,
+        unit * ssa.score(y, best[1].predict(x, verbose=0))["rmse"],
+    )
 
 table = pd.DataFrame(rows).T.rename_axis("method")
-publish("forecast_race", table.assign(**{"times ours": table.iloc[:, 0] / table.iloc[0, 0]}))
+publish(
+    "forecast_race", table.assign(**{"times ours": table.iloc[:, 0] / table.iloc[0, 0]})
+)
 ssa.plots.use_style()
 for name, curve in curves.items():
     curve[end := rows[name]["seconds to a saved model"]] = curve.iloc[-1]
     label = f"{name}: saved after {end:.0f} s, test RMSE {rows[name]['test RMSE']:.4g}"
     plt.plot(curve, drawstyle="steps-post", marker="o", markevery=[-1], label=label)
-plt.gca().set(xscale="log", xlabel="Seconds", ylabel="Best validation RMSE so far", title=f"40 trials on {target}")
+plt.gca().set(
+    xscale="log",
+    xlabel="Seconds",
+    ylabel="Best validation RMSE so far",
+    title=f"40 trials on {target}",
+)
 plt.legend()
 plt.savefig(DOCS / "race.png", dpi=110)

@@ -26,9 +26,12 @@ def ours(problem, shapes):
 
 rows = {}
 for network in ("lstm", "cnn-lstm"):
-    problem = keras_peer.plain_problem(ssa.load_dataset("load"), "load", network=network, epochs=EPOCHS)
+    problem = keras_peer.plain_problem(
+        ssa.load_dataset("load"), "load", network=network, epochs=EPOCHS
+    )
     shapes = [
-        Cube(problem.space).decode(point) for point in qmc.LatinHypercube(len(problem.space), rng=0).random(SHAPES)
+        Cube(problem.space).decode(point)
+        for point in qmc.LatinHypercube(len(problem.space), rng=0).random(SHAPES)
     ]
     states, our_seconds = timed(ours, problem, shapes)
     peers = [timed(keras_peer.fit, problem, params, EPOCHS) for params in shapes]
@@ -40,6 +43,8 @@ for network in ("lstm", "cnn-lstm"):
         "Keras median validation MSE": pd.Series(
             [min(model.history.history["val_loss"]) for model, _ in peers]
         ).median(),
-        "ssa-lib median validation MSE": pd.Series([state.loss for state in states]).median(),
+        "ssa-lib median validation MSE": pd.Series(
+            [state.loss for state in states]
+        ).median(),
     }
 publish("forecast_training", pd.DataFrame(rows).T.rename_axis("network"))

@@ -19,11 +19,18 @@ from sklearn.tree import DecisionTreeRegressor
 
 import ssa_lib as ssa
 
-SIZES = {"small": (1_000, 5, 40), "large": (30_000, 12, 400)}  # rows, columns, evaluations
+SIZES = {
+    "small": (1_000, 5, 40),
+    "large": (30_000, 12, 400),
+}  # rows, columns, evaluations
 
 
 def command(*words):
-    subprocess.run([Path(sys.executable).with_name("ssa-lib"), *map(str, words)], check=True, capture_output=True)
+    subprocess.run(
+        [Path(sys.executable).with_name("ssa-lib"), *map(str, words)],
+        check=True,
+        capture_output=True,
+    )
 
 
 def figures(model, frame):
@@ -32,7 +39,12 @@ def figures(model, frame):
     ssa.plots.correlations(frame)
     ssa.plots.score_bars(model.scores_)
     ssa.plots.search_progress(model.study_)
-    for plot in (ssa.plots.loss_curves, ssa.plots.backtest, ssa.plots.step_errors, ssa.plots.forecast):
+    for plot in (
+        ssa.plots.loss_curves,
+        ssa.plots.backtest,
+        ssa.plots.step_errors,
+        ssa.plots.forecast,
+    ):
         plot(model)
     for number in plt.get_fignums():
         plt.figure(number).savefig(io.BytesIO())
@@ -44,9 +56,15 @@ def jobs(rows, columns, evaluations, folder):
     frame, file = simulated_table(rows, columns), folder / "table.csv"
     frame.to_csv(file)
     y, space = frame["y"], {name: FloatDistribution(-5, 5) for name in "abcde"}
-    model, sensor = ssa.Forecaster("y", 24, progress=False), ssa.SoftSensor("y", progress=False)
+    model, sensor = (
+        ssa.Forecaster("y", 24, progress=False),
+        ssa.SoftSensor("y", progress=False),
+    )
     costs = pd.DataFrame(np.random.default_rng(0).random((rows, 2)), columns=["a", "b"])
-    depths = {"max_depth": IntDistribution(1, 6), "max_features": FloatDistribution(0.1, 0.5)}
+    depths = {
+        "max_depth": IntDistribution(1, 6),
+        "max_features": FloatDistribution(0.1, 0.5),
+    }
     study = optuna.create_study(sampler=ssa.SparrowSampler(seed=0))
 
     def sphere(values):
@@ -57,10 +75,12 @@ def jobs(rows, columns, evaluations, folder):
         "SparrowSampler": lambda: study.optimize(
             lambda t: sphere(t.suggest_float(n, -5, 5) for n in space), evaluations
         ),
-        "tune": lambda: ssa.tune(lambda params: sphere(params.values()), space, evaluations, progress=False),
-        "SparrowSearchCV": lambda: ssa.SparrowSearchCV(DecisionTreeRegressor(), depths, cv=3).fit(
-            frame.iloc[:, :-1], y
+        "tune": lambda: ssa.tune(
+            lambda params: sphere(params.values()), space, evaluations, progress=False
         ),
+        "SparrowSearchCV": lambda: ssa.SparrowSearchCV(
+            DecisionTreeRegressor(), depths, cv=3
+        ).fit(frame.iloc[:, :-1], y),
         "pareto_front": lambda: ssa.pareto_front(costs, ["a", "b"]),
         "topsis": lambda: ssa.topsis(costs, ["a", "b"]),
         "load_dataset": lambda: ssa.load_dataset("weather" if rows < 2000 else "load"),
@@ -70,7 +90,9 @@ def jobs(rows, columns, evaluations, folder):
         "find_periods": lambda: ssa.find_periods(y),
         "collinearity": lambda: ssa.collinearity(frame),
         "score": lambda: ssa.score(y, y + 1),
-        "diebold_mariano": lambda: ssa.diebold_mariano(y, y + frame["x0"], y + frame["x1"], 24),
+        "diebold_mariano": lambda: ssa.diebold_mariano(
+            y, y + frame["x0"], y + frame["x1"], 24
+        ),
         "compare": lambda: ssa.compare(frame.iloc[:evaluations]),
         "simulate_penicillin": lambda: ssa.simulate_penicillin(rows // 400),
         "Forecaster.fit": lambda: model.fit(frame),
@@ -80,18 +102,28 @@ def jobs(rows, columns, evaluations, folder):
         "plots, nine figures": lambda: figures(model, frame),
         "SoftSensor.fit, svr": lambda: sensor.fit(frame),
         "SoftSensor.predict": lambda: sensor.predict(frame),
-        "SoftSensor.fit, bp": lambda: ssa.SoftSensor("y", "bp", progress=False).fit(frame),
-        "ssa-lib forecast": lambda: command("forecast", file, "--target", "y", "--horizon", 24, "--out", folder / "f"),
-        "ssa-lib sensor": lambda: command("sensor", file, "--target", "y", "--out", folder / "s"),
+        "SoftSensor.fit, bp": lambda: ssa.SoftSensor("y", "bp", progress=False).fit(
+            frame
+        ),
+        "ssa-lib forecast": lambda: command(
+            "forecast", file, "--target", "y", "--horizon", 24, "--out", folder / "f"
+        ),
+        "ssa-lib sensor": lambda: command(
+            "sensor", file, "--target", "y", "--out", folder / "s"
+        ),
         "ssa-lib predict": lambda: command("predict", folder / "model", file),
         "ssa-lib course": lambda: command("course", folder / "course", "--no-open"),
     }
 
 
-for name in ssa.__all__:  # the commands' rows include importing; the functions' rows do not
+for (
+    name
+) in ssa.__all__:  # the commands' rows include importing; the functions' rows do not
     getattr(ssa, name)
 seconds = {}
 for size, shape in SIZES.items():
     with tempfile.TemporaryDirectory() as folder:
-        seconds[size] = {name: timed(job)[1] for name, job in jobs(*shape, Path(folder)).items()}
+        seconds[size] = {
+            name: timed(job)[1] for name, job in jobs(*shape, Path(folder)).items()
+        }
 publish("interfaces", pd.DataFrame(seconds).rename_axis("seconds"))

@@ -15,8 +15,14 @@ def plain_problem(frame, target, **options):
 
 def windows(problem, part, window):
     """Inputs and targets of one part."""
-    rows, origins = problem.features.network_rows(problem.readings, "plain"), problem.origins[part]
-    x, y = behind(rows, origins, window), ahead(problem.readings.actual, origins, 1).astype(np.float32)
+    rows, origins = (
+        problem.features.network_rows(problem.readings, "plain"),
+        problem.origins[part],
+    )
+    x, y = (
+        behind(rows, origins, window),
+        ahead(problem.readings.actual, origins, 1).astype(np.float32),
+    )
     return x, y
 
 
@@ -26,11 +32,27 @@ def fit(problem, params, epochs, callbacks=()):
     x, y = windows(problem, "training", params["window"])
     layers = [keras.Input(x.shape[1:])]
     if "filters" in params:
-        layers.append(keras.layers.Conv1D(params["filters"], params["kernel"], padding="causal", activation="tanh"))
+        layers.append(
+            keras.layers.Conv1D(
+                params["filters"], params["kernel"], padding="causal", activation="tanh"
+            )
+        )
         layers.append(keras.layers.MaxPooling1D(2))
-    layers += [keras.layers.LSTM(params["units"]), keras.layers.Dropout(params["dropout"]), keras.layers.Dense(1)]
+    layers += [
+        keras.layers.LSTM(params["units"]),
+        keras.layers.Dropout(params["dropout"]),
+        keras.layers.Dense(1),
+    ]
     model = keras.Sequential(layers)
     model.compile(keras.optimizers.Adam(params["learning_rate"]), "mse")
     validation = windows(problem, "validation", params["window"])
-    model.fit(x, y, params["batch_size"], epochs, verbose=0, callbacks=list(callbacks), validation_data=validation)
+    model.fit(
+        x,
+        y,
+        params["batch_size"],
+        epochs,
+        verbose=0,
+        callbacks=list(callbacks),
+        validation_data=validation,
+    )
     return model

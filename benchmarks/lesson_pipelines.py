@@ -48,5 +48,7 @@ for number, (file, settings, column, names) in CASES.items():
     keep = Path(sys.argv[2], f"{number}.ipynb") if sys.argv[2:] else None
     settings = f"table = ssa.read_table({str(folder / file)!r})\n{settings}"
     errors, seconds = timed(pipeline_result, number, settings, column, keep)
-    rows[number, file] = errors[names].set_axis(ROLES).to_dict() | {"seconds": round(seconds)}
+    rows[number, file] = errors[names].set_axis(ROLES).to_dict() | {
+        "seconds": round(seconds)
+    }
 publish("lesson_pipelines", pd.DataFrame(rows).T.rename_axis(["lesson", "file"]))

@@ -19,4 +19,8 @@ def pipeline_result(number, settings, expression, keep=None):
     notebook = run(notebook)
     if keep:
         nbformat.write(notebook, keep)
-    return pd.read_json(io.StringIO(notebook.cells[-1].outputs[0].text), typ="series", convert_dates=False)
+    return pd.read_json(
+        io.StringIO(notebook.cells[-1].outputs[0].text),
+        typ="series",
+        convert_dates=False,
+    )

@@ -16,5 +16,7 @@ for seed in range(10):
     print(seed, rows[seed].round().to_dict(), flush=True)
 table = pd.DataFrame(rows).T.rename_axis("seed")
 for name in NETWORKS[1:]:
-    table[f"{name} gains (%)"] = (100 * (1 - table[name] / table["untuned LSTM"])).round(1)
+    table[f"{name} gains (%)"] = (
+        100 * (1 - table[name] / table["untuned LSTM"])
+    ).round(1)
 publish("lesson_tuning", table)

@@ -11,7 +11,11 @@ import torch
 from neuralforecast import NeuralForecast
 from neuralforecast.models import LSTM, NHITS
 
-source, horizon, validation, test, result = sys.argv[1], *map(int, sys.argv[2:5]), sys.argv[5]
+source, horizon, validation, test, result = (
+    sys.argv[1],
+    *map(int, sys.argv[2:5]),
+    sys.argv[5],
+)
 torch.set_num_threads(1)
 frame = pd.read_csv(source, parse_dates=["ds"])
 hourly = frame.ds.diff().median() < pd.Timedelta("1D")
@@ -25,9 +29,17 @@ shared = {
     "logger": False,
 }
 models = [
-    LSTM(input_size=48 if hourly else 28, hist_exog_list=list(frame.columns[2:]), **shared),
+    LSTM(
+        input_size=48 if hourly else 28,
+        hist_exog_list=list(frame.columns[2:]),
+        **shared,
+    ),
     NHITS(input_size=168 if hourly else 28, windows_batch_size=256, **shared),
 ]
 NeuralForecast(models, freq="h" if hourly else "D").cross_validation(
-    frame.assign(unique_id=0), val_size=validation, test_size=test, n_windows=None, step_size=1
+    frame.assign(unique_id=0),
+    val_size=validation,
+    test_size=test,
+    n_windows=None,
+    step_size=1,
 ).to_csv(result, index=False)

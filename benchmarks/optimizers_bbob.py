@@ -24,20 +24,34 @@ def regrets(optimizer, function, instance, d, n_evals):
     """How far above the optimum each evaluation of one run is."""
     problem, seed = ioh.get_problem(function, instance, d), 100 * instance + function
     if optimizer != "gp":
-        return ssa.minimize(problem, [(-5, 5)] * d, optimizer, n_evals, seed).func_vals - problem.optimum.y
+        return (
+            ssa.minimize(problem, [(-5, 5)] * d, optimizer, n_evals, seed).func_vals
+            - problem.optimum.y
+        )
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed))
-    study.optimize(lambda trial: problem([trial.suggest_float(f"x{j}", -5, 5) for j in range(d)]), n_evals)
+    study.optimize(
+        lambda trial: problem([trial.suggest_float(f"x{j}", -5, 5) for j in range(d)]),
+        n_evals,
+    )
     return np.array([trial.value for trial in study.trials]) - problem.optimum.y
 
 
 def scores(optimizer, d, instances=INSTANCES, budgets=BUDGETS):
     """Log10 regret, floored at -8, for each problem (rows) and budget (columns)."""
     run = cached(regrets) if optimizer in ("tpe", "gp") else regrets
-    scheduled = optimizer in ("ssa", "issa", "woa", "pso")  # their first 50 evaluations depend on the budget
+    scheduled = optimizer in (
+        "ssa",
+        "issa",
+        "woa",
+        "pso",
+    )  # their first 50 evaluations depend on the budget
     rows = {}
     for problem in itertools.product(range(1, 25), instances):
-        runs = {n: run(optimizer, *problem, d, n) for n in (budgets if scheduled else budgets[-1:])}
+        runs = {
+            n: run(optimizer, *problem, d, n)
+            for n in (budgets if scheduled else budgets[-1:])
+        }
         rows[problem] = {n: runs.get(n, runs[budgets[-1]])[:n].min() for n in budgets}
     return np.log10(pd.DataFrame(rows).T.clip(lower=1e-8))
 
@@ -47,18 +61,28 @@ def summary(results, peer):
     last = results[peer].columns[-1]
     table = pd.DataFrame({name: result.mean() for name, result in results.items()}).T
     table = table.rename(columns="log10 regret at {}".format).rename_axis("optimiser")
-    wins = {name: 100 * (result[last] < results[peer][last]).mean() for name, result in results.items() if name != peer}
+    wins = {
+        name: 100 * (result[last] < results[peer][last]).mean()
+        for name, result in results.items()
+        if name != peer
+    }
     return table.assign(**{f"% of problems ahead of {peer} at {last}": pd.Series(wins)})
 
 
 def main():
     tables, guided = {}, {}
     for d in (2, 5, 10):
-        results = {name: scores(name, d) for name in (OPTIMIZERS if d == 5 else ("guided", "random", "tpe"))}
+        results = {
+            name: scores(name, d)
+            for name in (OPTIMIZERS if d == 5 else ("guided", "random", "tpe"))
+        }
         tables[d], guided[d] = summary(results, "tpe"), results["guided"]
     publish("optimizers_bbob", pd.concat(tables, names=["dimensions"]))
     gp = scores("gp", 5, INSTANCES[:1], BUDGETS[:2])
-    publish("optimizers_bbob_gp", summary({"guided": guided[5].loc[gp.index, gp.columns], "gp": gp}, "gp"))
+    publish(
+        "optimizers_bbob_gp",
+        summary({"guided": guided[5].loc[gp.index, gp.columns], "gp": gp}, "gp"),
+    )
 
 
 if __name__ == "__main__":

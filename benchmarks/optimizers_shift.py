@@ -22,21 +22,32 @@ CENTRED = [name for name, (_, _, optimum) in FUNCTIONS.items() if optimum in (0,
 def errors(optimizer, name, seed):
     """The best values found on the centred function and on a shifted one."""
     centred = Problem(name, 10)
-    return [ssa.minimize(f, f.bounds, optimizer, 200, seed).fun for f in (centred, centred.shifted(seed))]
+    return [
+        ssa.minimize(f, f.bounds, optimizer, 200, seed).fun
+        for f in (centred, centred.shifted(seed))
+    ]
 
 
 def main():
     rows = {}
     for optimizer in OPTIMIZERS:
         run, n_seeds = (cached(errors), 6) if optimizer == "tpe" else (errors, 20)
-        found = np.maximum([[run(optimizer, name, seed) for seed in range(n_seeds)] for name in CENTRED], 1e-12)
+        found = np.maximum(
+            [
+                [run(optimizer, name, seed) for seed in range(n_seeds)]
+                for name in CENTRED
+            ],
+            1e-12,
+        )
         centred, shifted = gmean(found, axis=1).T
         rows[optimizer] = {
             "seeds": n_seeds,
             "error, centred": gmean(centred),
             "error, shifted": gmean(shifted),
             "ratio": gmean(shifted / centred),
-            "ratio without step": gmean(np.delete(shifted / centred, CENTRED.index("step"))),
+            "ratio without step": gmean(
+                np.delete(shifted / centred, CENTRED.index("step"))
+            ),
         }
     publish("optimizers_shift", pd.DataFrame(rows).T.rename_axis("optimiser"))
 

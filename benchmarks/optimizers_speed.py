@@ -38,19 +38,39 @@ print(max(rates))
 
 def our_rate(vectorized):
     """Evaluations a second on a 30-D sphere with 30 birds: the best of five runs, as for mealpy."""
-    sphere = (lambda x: np.sum(x**2, axis=1)) if vectorized else (lambda x: np.sum(x**2))
-    runs = (timed(ssa.minimize, sphere, [(-100, 100)] * 30, "ssa", 9000, s, vectorized=vectorized) for s in range(5))
+    sphere = (
+        (lambda x: np.sum(x**2, axis=1)) if vectorized else (lambda x: np.sum(x**2))
+    )
+    runs = (
+        timed(
+            ssa.minimize,
+            sphere,
+            [(-100, 100)] * 30,
+            "ssa",
+            9000,
+            s,
+            vectorized=vectorized,
+        )
+        for s in range(5)
+    )
     return 9000 / min(seconds for _, seconds in runs)
 
 
 def proposal_cost(optimizer, d):
     """Milliseconds a proposal, over 200 evaluations of each of four BBOB functions."""
     problems = [ioh.get_problem(function, 11, d) for function in (1, 8, 15, 21)]
-    return np.mean([timed(ssa.minimize, f, [(-5, 5)] * d, optimizer, 200)[1] / 200 * 1000 for f in problems])
+    return np.mean(
+        [
+            timed(ssa.minimize, f, [(-5, 5)] * d, optimizer, 200)[1] / 200 * 1000
+            for f in problems
+        ]
+    )
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("mealpy_python")
     python = parser.parse_args().mealpy_python
     rates = {
@@ -58,11 +78,22 @@ def main():
         for name in ("OriginalSSA", "DevSSA")
     }
     fastest = max(rates.values())
-    rates = pd.Series(rates | {"ssa, plain function": our_rate(False), "ssa, vectorised": our_rate(True)})
-    table = pd.DataFrame({"thousand evaluations a second": rates / 1000, "times mealpy's faster": rates / fastest})
+    rates = pd.Series(
+        rates
+        | {"ssa, plain function": our_rate(False), "ssa, vectorised": our_rate(True)}
+    )
+    table = pd.DataFrame(
+        {
+            "thousand evaluations a second": rates / 1000,
+            "times mealpy's faster": rates / fastest,
+        }
+    )
     publish("optimizers_speed", table.rename_axis("optimiser"))
     ssa.minimize(np.sum, [(0, 1)], "tpe", 1)  # its import is not part of a proposal
-    costs = {name: {f"ms a proposal, {d}-D": proposal_cost(name, d) for d in (2, 5, 10)} for name in ("guided", "tpe")}
+    costs = {
+        name: {f"ms a proposal, {d}-D": proposal_cost(name, d) for d in (2, 5, 10)}
+        for name in ("guided", "tpe")
+    }
     publish("optimizers_proposal", pd.DataFrame(costs).T.rename_axis("optimiser"))
 
 

@@ -29,8 +29,16 @@ from threadpoolctl import threadpool_limits
 import ssa_lib as ssa
 from ssa_lib.forecasting.training import Examples, train
 
-SVR_SPACE = {"C": Float(0.01, 1e3, log=True), "gamma": Float(1e-5, 10, log=True), "epsilon": Float(1e-3, 1, log=True)}
-TREES = {"learning_rate": Float(0.01, 1, log=True), "max_depth": Int(1, 6), "min_samples_leaf": Int(1, 60, log=True)}
+SVR_SPACE = {
+    "C": Float(0.01, 1e3, log=True),
+    "gamma": Float(1e-5, 10, log=True),
+    "epsilon": Float(1e-3, 1, log=True),
+}
+TREES = {
+    "learning_rate": Float(0.01, 1, log=True),
+    "max_depth": Int(1, 6),
+    "min_samples_leaf": Int(1, 60, log=True),
+}
 TREES |= {"max_features": Float(0.1, 1)}
 MLP = {
     "hidden_layer_sizes": Int(4, 64, log=True),
@@ -51,7 +59,9 @@ LSTM = {
 def holdout(model, x, y, **fixed):
     """The objective of a scikit-learn model: RMSE in standard deviations, or log loss, on 40% of the rows."""
     classifier = hasattr(model, "predict_proba")
-    x_fit, x_check, y_fit, y_check = train_test_split(x, y if classifier else scale(y), test_size=0.4, random_state=0)
+    x_fit, x_check, y_fit, y_check = train_test_split(
+        x, y if classifier else scale(y), test_size=0.4, random_state=0
+    )
     scaler = StandardScaler().fit(x_fit)
     x_fit, x_check = scaler.transform(x_fit), scaler.transform(x_check)
 
@@ -67,27 +77,56 @@ def holdout(model, x, y, **fixed):
 def lstm(series):
     """The objective of an LSTM that forecasts one step: validation RMSE in standard deviations."""
     rows = scale(series.dropna().to_numpy()[:620, None]).astype(np.float32)
-    parts = [Examples(rows, rows[:, :0], at, rows[at + 1]) for at in (np.arange(26, 410), np.arange(410, 602))]
-    return lambda params: train(params, *parts, [params["rate"]] * 3, seed=0).loss ** 0.5
+    parts = [
+        Examples(rows, rows[:, :0], at, rows[at + 1])
+        for at in (np.arange(26, 410), np.arange(410, 602))
+    ]
+    return lambda params: (
+        train(params, *parts, [params["rate"]] * 3, seed=0).loss ** 0.5
+    )
 
 
 @functools.cache
 def problems():
-    meats, penicillin = ssa.load_dataset("meats"), ssa.load_dataset("penicillin").iloc[::7]
+    meats, penicillin = (
+        ssa.load_dataset("meats"),
+        ssa.load_dataset("penicillin").iloc[::7],
+    )
     meats = meats.filter(like="x_").to_numpy(), meats["fat"].to_numpy()
-    penicillin = penicillin.drop(columns=["batch", "penicillin"]).to_numpy(), penicillin["penicillin"].to_numpy()
-    diabetes, cancer = datasets.load_diabetes(return_X_y=True), datasets.load_breast_cancer(return_X_y=True)
-    digits, seeded = [part[:500] for part in datasets.load_digits(return_X_y=True)], {"random_state": 0}
+    penicillin = (
+        penicillin.drop(columns=["batch", "penicillin"]).to_numpy(),
+        penicillin["penicillin"].to_numpy(),
+    )
+    diabetes, cancer = (
+        datasets.load_diabetes(return_X_y=True),
+        datasets.load_breast_cancer(return_X_y=True),
+    )
+    digits, seeded = (
+        [part[:500] for part in datasets.load_digits(return_X_y=True)],
+        {"random_state": 0},
+    )
     return {
         "SVR, meats": (holdout(SVR, *meats), SVR_SPACE),
         "SVR, diabetes": (holdout(SVR, *diabetes, max_iter=20000), SVR_SPACE),
-        "boosting, penicillin": (holdout(GradientBoostingRegressor, *penicillin, n_estimators=20, **seeded), TREES),
+        "boosting, penicillin": (
+            holdout(GradientBoostingRegressor, *penicillin, n_estimators=20, **seeded),
+            TREES,
+        ),
         "boosting, cancer": (
-            holdout(HistGradientBoostingClassifier, *cancer, max_iter=12, max_bins=16, **seeded),
+            holdout(
+                HistGradientBoostingClassifier,
+                *cancer,
+                max_iter=12,
+                max_bins=16,
+                **seeded,
+            ),
             TREES | {"l2_regularization": Float(1e-3, 100, log=True)},
         ),
         "MLP, digits": (holdout(MLPClassifier, *digits, max_iter=8, **seeded), MLP),
-        "MLP, penicillin": (holdout(MLPRegressor, *penicillin, max_iter=12, **seeded), MLP),
+        "MLP, penicillin": (
+            holdout(MLPRegressor, *penicillin, max_iter=12, **seeded),
+            MLP,
+        ),
         "LSTM, traffic": (lstm(ssa.load_dataset("traffic")["traffic"]), LSTM),
         "LSTM, load": (lstm(ssa.load_dataset("load")["load"]), LSTM),
     }
@@ -106,17 +145,26 @@ def main():
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     rows = {}
     for name, (objective, space) in problems().items():
-        ours = np.array([ssa.tune(objective, space, 40, seed=seed, progress=False).best_value for seed in range(10)])
+        ours = np.array(
+            [
+                ssa.tune(objective, space, 40, seed=seed, progress=False).best_value
+                for seed in range(10)
+            ]
+        )
         peer = np.array([cached(tpe)(name, seed) for seed in range(10)])
         rows[name] = {
             "guided": ours.mean(),
             "tpe": peer.mean(),
-            "standard error of the difference": (ours - peer).std(ddof=1) / len(ours) ** 0.5,
+            "standard error of the difference": (ours - peer).std(ddof=1)
+            / len(ours) ** 0.5,
             "seeds of 10 where guided is ahead": (ours < peer).sum(),
         }
     publish("optimizers_tuning", pd.DataFrame(rows).T.rename_axis("problem"))
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
         main()

@@ -38,14 +38,21 @@ def with_kit(path):
 def race(path, rows, form, options, repeats):
     """The best of several alternating runs, after checking that both give the same table."""
     table = readings(rows)
-    days, clocks = (pd.factorize(part) for part in (table.index.normalize(), table.index.time))
+    days, clocks = (
+        pd.factorize(part) for part in (table.index.normalize(), table.index.time)
+    )
     day_form, clock_form = form.split()
     clock_texts = pd.Index([clock.strftime(clock_form) for clock in clocks[1]])
-    stamps = days[1].strftime(day_form)[days[0]] + " " + clock_texts[clocks[0]]  # quicker than a strftime a row
+    stamps = (
+        days[1].strftime(day_form)[days[0]] + " " + clock_texts[clocks[0]]
+    )  # quicker than a strftime a row
     table.set_axis(stamps.rename("time")).to_csv(path, **options)
     seconds = []
     for _ in range(repeats):
-        (expected, peer), (found, ours) = timed(with_pandas, path, form, options), timed(with_kit, path)
+        (expected, peer), (found, ours) = (
+            timed(with_pandas, path, form, options),
+            timed(with_kit, path),
+        )
         pd.testing.assert_frame_equal(found, expected, check_exact=True)
         seconds.append((peer, ours))
     peer, ours = np.min(seconds, axis=0)

@@ -28,16 +28,48 @@ def cases(folder):
     """Each table with its targets, group, inputs, and one or more choices of test rows."""
     plant = pd.read_csv(folder / "indpensim_batches_1_10.csv")
     plant = plant.rename(columns={"Penicillin concentration(P:g/L)": "penicillin"})
-    online = plant.drop(columns=["penicillin", "batch_id", *plant.filter(regex="ffline|^Substrate")])
-    tests = [plant["batch_id"].isin([first, first + 5]) for first in range(1, 6)]  # each batch is tested once
-    yield "IndPenSim (simulated)", plant, ["penicillin"], "batch_id", list(online.columns[online.nunique() > 1]), tests
+    online = plant.drop(
+        columns=["penicillin", "batch_id", *plant.filter(regex="ffline|^Substrate")]
+    )
+    tests = [
+        plant["batch_id"].isin([first, first + 5]) for first in range(1, 6)
+    ]  # each batch is tested once
+    yield (
+        "IndPenSim (simulated)",
+        plant,
+        ["penicillin"],
+        "batch_id",
+        list(online.columns[online.nunique() > 1]),
+        tests,
+    )
     turbine = pd.read_csv(folder / "gas_turbine_emissions.csv")
-    yield "gas turbine", turbine, ["CO", "NOX"], None, list(turbine.columns[1:-2]), [turbine["year"] >= 2014]
+    yield (
+        "gas turbine",
+        turbine,
+        ["CO", "NOX"],
+        None,
+        list(turbine.columns[1:-2]),
+        [turbine["year"] >= 2014],
+    )
     batches = ssa.load_dataset("penicillin")
     tests = [batches["batch"] % 3 == rest for rest in range(3)]
-    yield "penicillin (simulated)", batches, ["penicillin"], "batch", list(batches.columns[1:-1]), tests
+    yield (
+        "penicillin (simulated)",
+        batches,
+        ["penicillin"],
+        "batch",
+        list(batches.columns[1:-1]),
+        tests,
+    )
     meats = ssa.load_dataset("meats")
-    yield "meats", meats, ["water", "fat", "protein"], None, list(meats.columns[:-3]), [meats.index >= 172]
+    yield (
+        "meats",
+        meats,
+        ["water", "fat", "protein"],
+        None,
+        list(meats.columns[:-3]),
+        [meats.index >= 172],
+    )
 
 
 @cached
@@ -45,7 +77,9 @@ def peers(x, y, groups, new_x):
     """PLS with cross-validated components, and SVR() on standardised inputs with the target raw and standardised."""
     components = {"n_components": range(1, min(x.shape[1], 25) + 1)}
     folds = TimeSeriesSplit(4) if groups is None else GroupKFold(4)
-    pls = GridSearchCV(PLSRegression(), components, cv=folds, scoring="neg_mean_squared_error").fit(x, y, groups=groups)
+    pls = GridSearchCV(
+        PLSRegression(), components, cv=folds, scoring="neg_mean_squared_error"
+    ).fit(x, y, groups=groups)
     svr = make_pipeline(StandardScaler(), SVR())
     scaled = TransformedTargetRegressor(svr, transformer=StandardScaler())
     return [model.predict(new_x) for model in (pls, svr.fit(x, y), scaled.fit(x, y))]
@@ -54,19 +88,40 @@ def peers(x, y, groups, new_x):
 def measure(table, targets, group, inputs, test, lags, **options):
     """A line of RMSEs for each target. The peers see the current readings only."""
     train, new = table[~test], table[test]
-    sensor = ssa.SoftSensor(targets, group=group, inputs=inputs, lags=lags, progress=False, **options).fit(train)
-    tuned, groups = sensor.predict(new), None if group is None else train[group].to_numpy()
+    sensor = ssa.SoftSensor(
+        targets, group=group, inputs=inputs, lags=lags, progress=False, **options
+    ).fit(train)
+    tuned, groups = (
+        sensor.predict(new),
+        None if group is None else train[group].to_numpy(),
+    )
     for target in targets:
-        others = peers(train[inputs].to_numpy(), train[target].to_numpy(), groups, new[inputs].to_numpy())
-        errors = [ssa.score(new[target], estimate)["rmse"] for estimate in (tuned[target], *others)]
+        others = peers(
+            train[inputs].to_numpy(),
+            train[target].to_numpy(),
+            groups,
+            new[inputs].to_numpy(),
+        )
+        errors = [
+            ssa.score(new[target], estimate)["rmse"]
+            for estimate in (tuned[target], *others)
+        ]
         yield {
             "target": target,
-            **dict(zip(["tuned", "PLS", "SVR, raw target", "SVR, scaled target"], errors, strict=True)),
+            **dict(
+                zip(
+                    ["tuned", "PLS", "SVR, raw target", "SVR, scaled target"],
+                    errors,
+                    strict=True,
+                )
+            ),
         }
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
@@ -82,14 +137,25 @@ def main():
         return errors["tuned"] / errors.drop(columns="tuned").min(axis=1)
 
     means = lines.groupby(level=[0, 1, 2], sort=False).mean()
-    means = means.assign(ratio=ratio(means), worst_split=ratio(lines).groupby(level=[0, 1, 2]).max())
+    means = means.assign(
+        ratio=ratio(means), worst_split=ratio(lines).groupby(level=[0, 1, 2]).max()
+    )
     publish("sensors_accuracy", means)
     summary = {}
-    for label, pick in {"default": "first", "lags=1 where there are batches": "last"}.items():
+    for label, pick in {
+        "default": "first",
+        "lags=1 where there are batches": "last",
+    }.items():
         ratios = means["ratio"].groupby(level=[0, 1]).agg(pick)
         by_table = ratios.groupby(level=0).agg(gmean)
-        summary[label] = {"over targets": gmean(ratios), "over tables": gmean(by_table), "worst": np.max(ratios)}
-    publish("sensors_summary", pd.DataFrame(summary).T.rename_axis("geometric mean ratio"))
+        summary[label] = {
+            "over targets": gmean(ratios),
+            "over tables": gmean(by_table),
+            "worst": np.max(ratios),
+        }
+    publish(
+        "sensors_summary", pd.DataFrame(summary).T.rename_axis("geometric mean ratio")
+    )
 
 
 if __name__ == "__main__":

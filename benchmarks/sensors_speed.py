@@ -29,30 +29,65 @@ from ssa_lib.sensors.training import Training, standardised, whitener
 def svr_against_grid(n_batches=13, side=20):
     """Both see the same rows and folds, and the grid spans the sensor's own ranges of C and gamma."""
     table = ssa.load_dataset("penicillin").query("batch <= @n_batches")
-    settings = {"target": "penicillin", "group": "batch", "n_jobs": 1, "progress": False, "search_rows": len(table)}
+    settings = {
+        "target": "penicillin",
+        "group": "batch",
+        "n_jobs": 1,
+        "progress": False,
+        "search_rows": len(table),
+    }
     problem = ssa.SoftSensor(**settings).check(table)
     x, y = problem.x, problem.y[:, 0]
-    c, gamma = (np.geomspace(svr.SPACE[name].low, svr.SPACE[name].high, side) for name in ("C", "gamma"))
+    c, gamma = (
+        np.geomspace(svr.SPACE[name].low, svr.SPACE[name].high, side)
+        for name in ("C", "gamma")
+    )
     grid = GridSearchCV(
-        TransformedTargetRegressor(make_pipeline(StandardScaler(), SVR()), transformer=StandardScaler()),
+        TransformedTargetRegressor(
+            make_pipeline(StandardScaler(), SVR()), transformer=StandardScaler()
+        ),
         {"regressor__svr__C": c, "regressor__svr__gamma": gamma / x.shape[1]},
         cv=problem.folds,
         scoring="neg_mean_squared_error",
         refit=False,
     )
     _, grid_seconds = timed(grid.fit, x, y)
-    fold_errors = [-grid.cv_results_[f"split{i}_test_score"] for i in range(len(problem.folds))]
-    goal = np.sqrt(np.average(fold_errors, axis=0, weights=[len(held) for _, held in problem.folds]).min())
-    lines = {f"GridSearchCV, {side} x {side}": {"validation_rmse": goal, "seconds": grid_seconds}}
-    for label, space in {"SoftSensor, default": None, "SoftSensor, only C, gamma, epsilon": svr.PLAIN}.items():
+    fold_errors = [
+        -grid.cv_results_[f"split{i}_test_score"] for i in range(len(problem.folds))
+    ]
+    goal = np.sqrt(
+        np.average(
+            fold_errors, axis=0, weights=[len(held) for _, held in problem.folds]
+        ).min()
+    )
+    lines = {
+        f"GridSearchCV, {side} x {side}": {
+            "validation_rmse": goal,
+            "seconds": grid_seconds,
+        }
+    }
+    for label, space in {
+        "SoftSensor, default": None,
+        "SoftSensor, only C, gamma, epsilon": svr.PLAIN,
+    }.items():
         runs = []
         for seed in range(3):
             start = datetime.now()
-            sensor, seconds = timed(ssa.SoftSensor(**settings, space=space, seed=seed).fit, table)
+            sensor, seconds = timed(
+                ssa.SoftSensor(**settings, space=space, seed=seed).fit, table
+            )
             trials = sensor.study_.trials_dataframe()
             rmse = np.sqrt(trials["value"] * y[problem.development].var())
-            reached = (trials["datetime_complete"][rmse <= 1.01 * goal].min() - start) / pd.Timedelta(seconds=1)
-            runs.append({"validation_rmse": rmse.min(), "seconds": seconds, "seconds_to_within_1%": reached})
+            reached = (
+                trials["datetime_complete"][rmse <= 1.01 * goal].min() - start
+            ) / pd.Timedelta(seconds=1)
+            runs.append(
+                {
+                    "validation_rmse": rmse.min(),
+                    "seconds": seconds,
+                    "seconds_to_within_1%": reached,
+                }
+            )
         lines[f"{label} (worst of 3 seeds)"] = pd.DataFrame(runs).max(skipna=False)
     result = pd.DataFrame(lines).T.rename_axis("search")
     return result.assign(
@@ -68,27 +103,55 @@ def keras_trial(training, x, y, params):
     matrix = whitener(training.z, params["whitening"]) * np.sqrt(x.shape[1])
     penalty = keras.regularizers.L2(params["penalty"] / bp.BATCH / y.shape[1])
     hidden = keras.layers.Dense(params["units"], "tanh", kernel_regularizer=penalty)
-    model = keras.Sequential([hidden, keras.layers.Dense(y.shape[1], kernel_regularizer=penalty)])
+    model = keras.Sequential(
+        [hidden, keras.layers.Dense(y.shape[1], kernel_regularizer=penalty)]
+    )
     model.compile(
-        keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(params["learning_rate"], bp.STEPS)), "mse"
+        keras.optimizers.Adam(
+            keras.optimizers.schedules.CosineDecay(params["learning_rate"], bp.STEPS)
+        ),
+        "mse",
     )
     epochs = bp.STEPS // math.ceil(len(training.z) / bp.BATCH)
-    model.fit(training.z @ matrix, training.u, batch_size=bp.BATCH, epochs=epochs, verbose=0)
+    model.fit(
+        training.z @ matrix, training.u, batch_size=bp.BATCH, epochs=epochs, verbose=0
+    )
     mean, scale = training.scales["y"]
-    return np.mean((np.asarray(model(standardised(training.scales, x) @ matrix)) - (y - mean) / scale) ** 2)
+    return np.mean(
+        (
+            np.asarray(model(standardised(training.scales, x) @ matrix))
+            - (y - mean) / scale
+        )
+        ** 2
+    )
 
 
 def bp_against_keras(folder, birds=30, iterations=40, sample=4):
     """The whole of `fit` is timed for the sensor; only the trials, after a warm-up, for Keras."""
     table = ssa.read_table(folder / "energy_efficiency.csv")
-    search = {"optimizer": "ssa", "n_trials": birds + iterations * (birds + birds // 10), "options": {"n_birds": birds}}
-    sensor = ssa.SoftSensor(["Y1", "Y2"], "bp", shuffle=True, n_jobs=1, progress=False, **search)
+    search = {
+        "optimizer": "ssa",
+        "n_trials": birds + iterations * (birds + birds // 10),
+        "options": {"n_birds": birds},
+    }
+    sensor = ssa.SoftSensor(
+        ["Y1", "Y2"], "bp", shuffle=True, n_jobs=1, progress=False, **search
+    )
     _, seconds = timed(sensor.fit, table)
-    distinct = [trial for trial in sensor.study_.trials if "repeat_of" not in trial.user_attrs]
-    chosen = [distinct[i] for i in np.random.default_rng(0).choice(len(distinct), sample, replace=False)]
+    distinct = [
+        trial for trial in sensor.study_.trials if "repeat_of" not in trial.user_attrs
+    ]
+    chosen = [
+        distinct[i]
+        for i in np.random.default_rng(0).choice(len(distinct), sample, replace=False)
+    ]
     problem = sensor.check(table)
     ((train, held),) = problem.folds
-    data = Training(problem.x[train], problem.y[train], len(train), 0), problem.x[held], problem.y[held]
+    data = (
+        Training(problem.x[train], problem.y[train], len(train), 0),
+        problem.x[held],
+        problem.y[held],
+    )
     keras_trial(*data, chosen[0].params)
     start = time.perf_counter()
     errors = [keras_trial(*data, trial.params) for trial in chosen]
@@ -99,14 +162,22 @@ def bp_against_keras(folder, birds=30, iterations=40, sample=4):
             seconds,
             np.median([t.value for t in chosen]),
         ],
-        f"Keras fit, scaled up from {sample} of them": [len(distinct), keras_seconds, np.median(errors)],
+        f"Keras fit, scaled up from {sample} of them": [
+            len(distinct),
+            keras_seconds,
+            np.median(errors),
+        ],
     }
-    result = pd.DataFrame(lines, ["distinct_trials", "seconds", "median_error_of_sample"]).T.rename_axis("search")
+    result = pd.DataFrame(
+        lines, ["distinct_trials", "seconds", "median_error_of_sample"]
+    ).T.rename_axis("search")
     return result.assign(share_of_keras_time=result["seconds"] / keras_seconds)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     publish("sensors_svr_speed", svr_against_grid())

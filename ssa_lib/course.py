@@ -28,7 +28,9 @@ def close(answer: Any, right: Any, within: float = 0.0) -> bool:
     """Whether `answer` has the shape and values of `right`, but for rounding and a further difference `within`."""
     answer = np.asarray(answer, dtype=float).squeeze()
     right = np.asarray(right, dtype=float).squeeze()
-    return answer.shape == right.shape and np.allclose(answer, right, rtol=ROUNDING, atol=within, equal_nan=True)
+    return answer.shape == right.shape and np.allclose(
+        answer, right, rtol=ROUNDING, atol=within, equal_nan=True
+    )
 
 
 def check(exercise: str, answer: Any, *context: Any) -> None:
@@ -48,7 +50,9 @@ def check(exercise: str, answer: Any, *context: Any) -> None:
             f"{exercise!r} is not an exercise of this release: get its lessons with `ssa-lib course NEW_FOLDER`."
         )
     if answer is None:
-        print("Not tried yet: replace None in the cell above, run it, then run this cell again.")
+        print(
+            "Not tried yet: replace None in the cell above, run it, then run this cell again."
+        )
         return
     try:
         checks[name](answer, *context)
@@ -63,7 +67,13 @@ def check(exercise: str, answer: Any, *context: Any) -> None:
 def copy_course(folder: Path) -> list[Path]:
     """Copy the notebooks that `folder` lacks into it, and return them. Existing files are left alone."""
     copied = []
-    for source in sorted([*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("*.md"), *NOTEBOOKS.glob("templates/*.ipynb")]):
+    for source in sorted(
+        [
+            *NOTEBOOKS.glob("*.ipynb"),
+            *NOTEBOOKS.glob("*.md"),
+            *NOTEBOOKS.glob("templates/*.ipynb"),
+        ]
+    ):
         copy = folder / source.relative_to(NOTEBOOKS)
         if not copy.exists():
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -12,13 +12,17 @@ class InputError(ValueError):
 def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Refuse a value that is not one of `choices`."""
     if value not in list(choices):
-        raise InputError(f"{name}={value!r} is not known: choose from {', '.join(map(repr, choices))}.")
+        raise InputError(
+            f"{name}={value!r} is not known: choose from {', '.join(map(repr, choices))}."
+        )
 
 
 def require_count(name: str, value: Any, least: int = 1) -> None:
     """Refuse anything but a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name}={value!r} is not allowed: give a whole number of at least {least}.")
+        raise InputError(
+            f"{name}={value!r} is not allowed: give a whole number of at least {least}."
+        )
 
 
 def require_share(name: str, value: Any) -> None:

@@ -11,9 +11,15 @@ _NEAR_ZERO = 0.05  # of the mean absolute value
 
 def _paired(**arrays: ArrayLike) -> list[np.ndarray]:
     """The arrays as floats, all of the first one's shape. A single column counts as a vector."""
-    values = [np.atleast_1d(np.asarray(array, dtype=float).squeeze()) for array in arrays.values()]
+    values = [
+        np.atleast_1d(np.asarray(array, dtype=float).squeeze())
+        for array in arrays.values()
+    ]
     if len({value.shape for value in values}) > 1:
-        shapes = ", ".join(f"{name} has shape {value.shape}" for name, value in zip(arrays, values, strict=True))
+        shapes = ", ".join(
+            f"{name} has shape {value.shape}"
+            for name, value in zip(arrays, values, strict=True)
+        )
         raise InputError(f"{shapes}: give one prediction for each actual value.")
     return values
 
@@ -40,13 +46,17 @@ def score(actual: ArrayLike, predicted: ArrayLike) -> pd.Series:
             "rmse": np.sqrt(mse),
             "mae": errors.mean(),
             "r2": 1 - mse / variance if variance else np.nan,
-            "mape": 100 * np.mean(errors[large] / np.abs(truth[large])) if large.any() else np.nan,
+            "mape": 100 * np.mean(errors[large] / np.abs(truth[large]))
+            if large.any()
+            else np.nan,
             "mape_left_out": np.sum(~large),
         }
     )
 
 
-def diebold_mariano(actual: ArrayLike, first: ArrayLike, second: ArrayLike, horizon: int = 1) -> pd.Series:
+def diebold_mariano(
+    actual: ArrayLike, first: ArrayLike, second: ArrayLike, horizon: int = 1
+) -> pd.Series:
     """Test whether two forecasts have the same squared error. A negative `difference` favours `first`.
 
     Rows are consecutive origins; columns, if any, are steps ahead, and are averaged. Errors of overlapping
@@ -58,19 +68,29 @@ def diebold_mariano(actual: ArrayLike, first: ArrayLike, second: ArrayLike, hori
 
     require_count("horizon", horizon)
     truth, one, other = (
-        values.reshape(len(values), -1) for values in _paired(actual=actual, first=first, second=second)
+        values.reshape(len(values), -1)
+        for values in _paired(actual=actual, first=first, second=second)
     )
-    gaps = pd.DataFrame((truth - one) ** 2 - (truth - other) ** 2).mean(axis=1).dropna().to_numpy()
+    gaps = (
+        pd.DataFrame((truth - one) ** 2 - (truth - other) ** 2)
+        .mean(axis=1)
+        .dropna()
+        .to_numpy()
+    )
     n = len(gaps)
     if n < 2:
         raise InputError(f"{n} forecast(s) cannot be tested: give at least two.")
     lags = min(n - 1, max(2 * max(horizon, truth.shape[1]), int(1.3 * n**0.5)))
     variance = S_hac_simple(gaps - gaps.mean(), nlags=lags).item() / n**2
-    variance /= 1 - lags / n + (lags / n) ** 2 / 3  # what removing the mean takes from the estimate
+    variance /= (
+        1 - lags / n + (lags / n) ** 2 / 3
+    )  # what removing the mean takes from the estimate
     with np.errstate(divide="ignore"):
         statistic = gaps.mean() / np.sqrt(max(variance, 0)) if gaps.any() else 0.0
     p_value = 2 * stats.t.sf(abs(statistic), df=1.5 * n / lags)
-    return pd.Series({"difference": gaps.mean(), "statistic": statistic, "p_value": p_value})
+    return pd.Series(
+        {"difference": gaps.mean(), "statistic": statistic, "p_value": p_value}
+    )
 
 
 def compare(results: pd.DataFrame, reference: str | None = None) -> pd.DataFrame:
@@ -90,11 +110,17 @@ def compare(results: pd.DataFrame, reference: str | None = None) -> pd.DataFrame
     results = pd.DataFrame(results).astype(float)
     reference = results.columns[0] if reference is None else reference
     if reference not in results:
-        raise InputError(f"reference={reference!r} is not a column: choose from {list(results.columns)}.")
+        raise InputError(
+            f"reference={reference!r} is not a column: choose from {list(results.columns)}."
+        )
     if min(results.shape) < 2 or not np.isfinite(results.to_numpy()).all():
-        raise InputError(f"results has shape {results.shape} or a gap: give 2 or more methods, each on every seed.")
+        raise InputError(
+            f"results has shape {results.shape} or a gap: give 2 or more methods, each on every seed."
+        )
     gaps = results.drop(columns=reference).sub(results[reference], axis=0)
-    p_values = gaps.apply(lambda gap: stats.wilcoxon(gap[gap != 0]).pvalue if gap.any() else 1.0)
+    p_values = gaps.apply(
+        lambda gap: stats.wilcoxon(gap[gap != 0]).pvalue if gap.any() else 1.0
+    )
     table = results.agg(["mean", "std", "median"]).T
     return table.assign(
         difference=gaps.mean(),

@@ -37,13 +37,21 @@ def _in_notebook() -> bool:
 class Progress:
     """Counts up to `total` on stderr, or in a notebook below the cell. Use it in a `with` block."""
 
-    def __init__(self, label: str, total: int | None, unit: str, shown: bool, done: int = 0) -> None:
+    def __init__(
+        self, label: str, total: int | None, unit: str, shown: bool, done: int = 0
+    ) -> None:
         self._shown = shown
         self._stream: Any = sys.stderr
         if shown and _in_notebook() and not _use_stderr:
             self._stream = _NotebookLine()
         self._bar = tqdm(
-            desc=label, total=total, initial=done, unit=unit, leave=False, file=self._stream, disable=not shown
+            desc=label,
+            total=total,
+            initial=done,
+            unit=unit,
+            leave=False,
+            file=self._stream,
+            disable=not shown,
         )
 
     def __enter__(self) -> "Progress":

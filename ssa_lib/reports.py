@@ -28,28 +28,45 @@ td, th {{ border: 0; border-bottom: 1px solid #ddd; padding: 3px 10px; text-alig
 </style></head><body>{body}</body></html>"""
 
 
-def run_notebook(source: Path, result: Path, parameters: dict[str, Any], **options: Any) -> nbformat.NotebookNode:
+def run_notebook(
+    source: Path, result: Path, parameters: dict[str, Any], **options: Any
+) -> nbformat.NotebookNode:
     """Execute a notebook in the folder of `result`. Unlike papermill, refuse a parameter that it does not have."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     known = papermill.inspect_notebook(str(source))
     if unknown := sorted(parameters.keys() - known.keys()):
-        raise InputError(f"{source.name} has no parameter {unknown[0]!r}: it has {', '.join(known)}.")
+        raise InputError(
+            f"{source.name} has no parameter {unknown[0]!r}: it has {', '.join(known)}."
+        )
     kernel_arguments = ["--log-level=CRITICAL"]  # errors come back as cells
     if "stderr_file" in options:
-        kernel_arguments.append("--IPKernelApp.exec_lines=import ssa_lib.progress; ssa_lib.progress.use_stderr()")
+        kernel_arguments.append(
+            "--IPKernelApp.exec_lines=import ssa_lib.progress; ssa_lib.progress.use_stderr()"
+        )
     options |= {"progress_bar": False, "extra_arguments": kernel_arguments}
     options["config"] = Config({"KernelManager": {"transport_encryption": "auto"}})
     notebook = papermill.execute_notebook(
-        str(source), None, parameters, kernel_name="python3", cwd=str(result.parent), **options
+        str(source),
+        None,
+        parameters,
+        kernel_name="python3",
+        cwd=str(result.parent),
+        **options,
     )
     nbformat.write(notebook, result)
     return notebook
 
 
-def write_report(template: str, parameters: dict[str, Any], out: Path, keep: str | None = None) -> str:
+def write_report(
+    template: str, parameters: dict[str, Any], out: Path, keep: str | None = None
+) -> str:
     """Run a template and return its verdict. Its files reach `out` only once all exist, and never replace `keep`."""
-    if keep and Path(keep).resolve() in [(out / f"{table}.csv").resolve() for table in _TABLES]:
-        raise InputError(f"{keep} has the name of a result in {out}, which would replace it: choose another --out.")
+    if keep and Path(keep).resolve() in [
+        (out / f"{table}.csv").resolve() for table in _TABLES
+    ]:
+        raise InputError(
+            f"{keep} has the name of a result in {out}, which would replace it: choose another --out."
+        )
     with replacing(out) as scratch:
         try:
             notebook = run_notebook(
@@ -65,12 +82,19 @@ def write_report(template: str, parameters: dict[str, Any], out: Path, keep: str
             if error.ename == InputError.__name__:
                 raise InputError(error.evalue) from None
             raise
-        if any(cell.cell_type == "code" and cell.execution_count is None for cell in notebook.cells):
+        if any(
+            cell.cell_type == "code" and cell.execution_count is None
+            for cell in notebook.cells
+        ):
             raise KeyboardInterrupt  # papermill swallows it
         body, _ = HTMLExporter(
             template_name="basic", exclude_input=True, exclude_output_prompt=True
         ).from_notebook_node(notebook)
         page = _PAGE.format(title=html.escape(f"ssa-lib {template} report"), body=body)
         (scratch / "report.html").write_text(page, encoding="utf-8")
-    verdicts = (cell for cell in notebook.cells if "verdict" in cell.metadata.get("tags", ()))
-    return "".join(output.get("text", "") for cell in verdicts for output in cell.outputs)
+    verdicts = (
+        cell for cell in notebook.cells if "verdict" in cell.metadata.get("tags", ())
+    )
+    return "".join(
+        output.get("text", "") for cell in verdicts for output in cell.outputs
+    )

@@ -13,7 +13,11 @@ from typing import Any
 import numpy as np
 import optuna
 import pandas as pd
-from optuna.distributions import BaseDistribution, distribution_to_json, json_to_distribution
+from optuna.distributions import (
+    BaseDistribution,
+    distribution_to_json,
+    json_to_distribution,
+)
 from optuna.trial import FrozenTrial, TrialState
 
 import ssa_lib
@@ -21,7 +25,13 @@ from ssa_lib.errors import InputError
 from ssa_lib.search.log import new_study
 
 FORMAT = 1
-_TRIAL_FIELDS = ("values", "params", "distributions", "user_attrs", "intermediate_values")
+_TRIAL_FIELDS = (
+    "values",
+    "params",
+    "distributions",
+    "user_attrs",
+    "intermediate_values",
+)
 
 
 @contextmanager
@@ -30,7 +40,9 @@ def replacing(folder: str | os.PathLike[str]) -> Iterator[Path]:
     folder = Path(folder).absolute()
     nearest = next(place for place in (folder, *folder.parents) if place.exists())
     if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file: results need a folder, so choose another name.")
+        raise InputError(
+            f"{nearest} is a file: results need a folder, so choose another name."
+        )
     with tempfile.TemporaryDirectory(prefix=".ssa-lib-", dir=nearest) as scratch:
         yield Path(scratch)
         for file in [path for path in Path(scratch).rglob("*") if path.is_file()]:
@@ -50,11 +62,19 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             arrays[name := f"array_{len(arrays)}"] = value
             return tagged("array", name)
         case pd.DataFrame():
-            return tagged("frame", value.index, value.columns, [pd.Index(column) for _, column in value.items()])
+            return tagged(
+                "frame",
+                value.index,
+                value.columns,
+                [pd.Index(column) for _, column in value.items()],
+            )
         case pd.Series():
             return tagged("series", pd.Index(value), value.index, value.name)
         case pd.MultiIndex():
-            return tagged("levels", *(value.get_level_values(level) for level in range(value.nlevels)))
+            return tagged(
+                "levels",
+                *(value.get_level_values(level) for level in range(value.nlevels)),
+            )
         case pd.DatetimeIndex() if value.tz is not None:
             return tagged("zoned", value.tz_convert(None), str(value.tz))
         case pd.Index():
@@ -64,8 +84,16 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case optuna.Study():
             return tagged("study", len(value.directions), value.trials)
         case FrozenTrial():
-            times = [(time or datetime.min).isoformat() for time in (value.datetime_start, value.datetime_complete)]
-            return tagged("trial", value.state.name, times, {name: getattr(value, name) for name in _TRIAL_FIELDS})
+            times = [
+                (time or datetime.min).isoformat()
+                for time in (value.datetime_start, value.datetime_complete)
+            ]
+            return tagged(
+                "trial",
+                value.state.name,
+                times,
+                {name: getattr(value, name) for name in _TRIAL_FIELDS},
+            )
         case BaseDistribution():
             return tagged("distribution", distribution_to_json(value))
         case dict():
@@ -92,7 +120,9 @@ def _trial(state: str, times: list[str], fields: dict[str, Any]) -> FrozenTrial:
 
 
 _BUILDERS: dict[str, Any] = {
-    "frame": lambda index, columns, data: pd.DataFrame(dict(enumerate(data)), index).set_axis(columns, axis=1),
+    "frame": lambda index, columns, data: pd.DataFrame(
+        dict(enumerate(data)), index
+    ).set_axis(columns, axis=1),
     "series": lambda values, index, name: pd.Series(values, index, name=name),
     "levels": lambda *levels: pd.MultiIndex.from_arrays(levels),
     "zoned": lambda index, zone: index.tz_localize("UTC").tz_convert(zone),
@@ -107,7 +137,9 @@ _BUILDERS: dict[str, Any] = {
 }
 
 
-def save_model(folder: str | os.PathLike[str], kind: str, state: dict[str, Any]) -> None:
+def save_model(
+    folder: str | os.PathLike[str], kind: str, state: dict[str, Any]
+) -> None:
     """Write the state of the public class `kind`: plain values, arrays, pandas objects and studies, nested freely."""
     arrays: dict[str, Any] = {}
     document = {
@@ -125,17 +157,33 @@ def load(folder: str | os.PathLike[str]) -> Any:
     """Open a `Forecaster` or `SoftSensor` that `save` wrote."""
     folder = Path(folder)
     if not (folder / "model.json").is_file():
-        raise InputError(f"{folder} holds no model.json: name the folder that save() wrote, such as results/model.")
+        raise InputError(
+            f"{folder} holds no model.json: name the folder that save() wrote, such as results/model."
+        )
     try:
         document = json.loads((folder / "model.json").read_bytes())
         version, kind = document["format"], document["kind"]
         if version <= FORMAT:
             with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-                state = _unpack(document["state"], _BUILDERS | {"array": arrays.__getitem__})
+                state = _unpack(
+                    document["state"], _BUILDERS | {"array": arrays.__getitem__}
+                )
             return getattr(ssa_lib, kind).from_state(state)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{folder} is damaged ({error!r}): copy the whole folder again, or refit.") from error
-    raise InputError(f"{folder} has model format {version}, newer than {FORMAT}: upgrade ssa-lib.")
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        EOFError,
+        zipfile.BadZipFile,
+    ) as error:
+        raise InputError(
+            f"{folder} is damaged ({error!r}): copy the whole folder again, or refit."
+        ) from error
+    raise InputError(
+        f"{folder} has model format {version}, newer than {FORMAT}: upgrade ssa-lib."
+    )
 
 
 def _unpack(value: Any, builders: dict[str, Any]) -> Any:

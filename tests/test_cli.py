@@ -19,19 +19,39 @@ def run(hourly, tmp_path_factory):
     """A forecast of a European file with awkward names, in a folder with spaces and Chinese."""
     folder = tmp_path_factory.mktemp("我的 数据 {x}")
     file, out = folder / "读数 1.csv", folder / "结果 1"
-    hourly().rename(columns=AWKWARD).to_csv(file, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M")
-    arguments = ["forecast", str(file), "--target", AWKWARD["load"], "--horizon", "2", "--epochs", "2", *QUICK]
+    hourly().rename(columns=AWKWARD).to_csv(
+        file, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M"
+    )
+    arguments = [
+        "forecast",
+        str(file),
+        "--target",
+        AWKWARD["load"],
+        "--horizon",
+        "2",
+        "--epochs",
+        "2",
+        *QUICK,
+    ]
     assert main([*arguments, "--out", str(out)]) == 0
     return file, out, arguments
 
 
 def test_forecast_writes_its_files(run):
     _, out, _ = run
-    tables = {name: pd.read_csv(out / f"{name}.csv") for name in ("forecast", "backtest", "scores", "trials")}
+    tables = {
+        name: pd.read_csv(out / f"{name}.csv")
+        for name in ("forecast", "backtest", "scores", "trials")
+    }
     assert list(tables["forecast"]) == ["time", "forecast", "lower", "upper"]
-    assert tables["forecast"]["time"].tolist() == ["2024-01-26 00:00:00", "2024-01-26 01:00:00"]
+    assert tables["forecast"]["time"].tolist() == [
+        "2024-01-26 00:00:00",
+        "2024-01-26 01:00:00",
+    ]
     assert list(tables["backtest"]) == ["origin", "time", "actual", "forecast"]
-    assert {"tuned", "untuned", "ridge", "persistence", "seasonal_naive"} <= set(tables["scores"]["model"])
+    assert {"tuned", "untuned", "ridge", "persistence", "seasonal_naive"} <= set(
+        tables["scores"]["model"]
+    )
     assert len(tables["trials"]) == 2
     assert len(list(out.iterdir())) == 7
 
@@ -43,7 +63,14 @@ def test_names_stay_text(run):
     assert "On the test part" in page
     settings = {}
     cells = nbformat.read(run[1] / "report.ipynb", as_version=4).cells
-    exec(next(cell.source for cell in cells if "injected-parameters" in cell.metadata["tags"]), settings)
+    exec(
+        next(
+            cell.source
+            for cell in cells
+            if "injected-parameters" in cell.metadata["tags"]
+        ),
+        settings,
+    )
     assert settings["target"] == AWKWARD["load"]
 
 
@@ -54,9 +81,16 @@ def test_the_terminal_sees_the_search(run, tmp_path, capsys):
 
 def test_predict_in_a_fresh_process(run):
     file, out, _ = run
-    command = [Path(sys.executable).with_name("ssa-lib"), "predict", out / "model", file]
+    command = [
+        Path(sys.executable).with_name("ssa-lib"),
+        "predict",
+        out / "model",
+        file,
+    ]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed)), pd.read_csv(out / "forecast.csv"))
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(printed)), pd.read_csv(out / "forecast.csv")
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,11 +107,17 @@ def test_bad_input_gets_one_line_and_harms_nothing(run, capsys, extra, message):
     before = {path: path.is_file() and path.read_bytes() for path in out.rglob("*")}
     assert main([*arguments, *extra, "--out", str(out)]) == 2
     assert re.fullmatch(f"ssa-lib: error: .*{message}.*\n", capsys.readouterr().err)
-    assert {path: path.is_file() and path.read_bytes() for path in out.rglob("*")} == before
+    assert {
+        path: path.is_file() and path.read_bytes() for path in out.rglob("*")
+    } == before
 
 
 def test_a_missing_file_or_target_is_one_line(run, capsys):
-    assert main(["forecast", "absent.csv", "--target", "y"]) == main(["forecast", str(run[0])]) == 2
+    assert (
+        main(["forecast", "absent.csv", "--target", "y"])
+        == main(["forecast", str(run[0])])
+        == 2
+    )
     first, second = capsys.readouterr().err.splitlines()
     assert "absent.csv" in first
     assert "--target is missing" in second
@@ -85,7 +125,19 @@ def test_a_missing_file_or_target_is_one_line(run, capsys):
 
 def test_results_never_replace_the_input(hourly, tmp_path, capsys):
     hourly().to_csv(tmp_path / "forecast.csv")
-    assert main(["forecast", str(tmp_path / "forecast.csv"), "--target", "load", "--out", str(tmp_path)]) == 2
+    assert (
+        main(
+            [
+                "forecast",
+                str(tmp_path / "forecast.csv"),
+                "--target",
+                "load",
+                "--out",
+                str(tmp_path),
+            ]
+        )
+        == 2
+    )
     assert "choose another --out" in capsys.readouterr().err
 
 
@@ -95,9 +147,20 @@ def test_sensor_and_predict(tmp_path):
     assert main(["sensor", *QUICK, "--out", str(tmp_path)]) == 0
     assert "tuned" in set(pd.read_csv(tmp_path / "scores.csv")["model"])
     assert (
-        main(["predict", str(tmp_path / "model"), str(DATA / "penicillin.csv"), "--out", str(tmp_path / "p.csv")]) == 0
+        main(
+            [
+                "predict",
+                str(tmp_path / "model"),
+                str(DATA / "penicillin.csv"),
+                "--out",
+                str(tmp_path / "p.csv"),
+            ]
+        )
+        == 0
     )
-    assert len(pd.read_csv(tmp_path / "p.csv")) == len(pd.read_csv(DATA / "penicillin.csv"))
+    assert len(pd.read_csv(tmp_path / "p.csv")) == len(
+        pd.read_csv(DATA / "penicillin.csv")
+    )
 
 
 def test_course_keeps_a_learners_work(tmp_path):

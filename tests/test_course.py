@@ -66,10 +66,16 @@ def test_a_learners_copy_has_no_checks(tmp_path):
 
 
 def test_each_glossary_term_has_its_chinese_in_its_lesson():
-    rows = re.findall(r"^\| (.+?) \| (.+?) \| .+ \| (\d\d) \|$", read("notebooks/glossary.md"), re.MULTILINE)
+    rows = re.findall(
+        r"^\| (.+?) \| (.+?) \| .+ \| (\d\d) \|$",
+        read("notebooks/glossary.md"),
+        re.MULTILINE,
+    )
     assert len(rows) > 100
     teaching = {number: text.split("## 中文小结")[0] for number, text in PROSE.items()}
-    assert [term for term, chinese, number in rows if chinese not in teaching[number]] == []
+    assert [
+        term for term, chinese, number in rows if chinese not in teaching[number]
+    ] == []
 
 
 def test_prerequisites_come_earlier():
@@ -78,7 +84,9 @@ def test_prerequisites_come_earlier():
 
 
 def test_timetables_respect_prerequisites_and_times():
-    timetables = [part for part in read("docs/teaching.md").split("\n## ") if "| Start |" in part]
+    timetables = [
+        part for part in read("docs/teaching.md").split("\n## ") if "| Start |" in part
+    ]
     assert len(timetables) >= 2
     for timetable in timetables:
         done = set(re.findall(r"\d\d", re.search(r"Beforehand: (.*?)\.", timetable)[1]))
@@ -96,4 +104,6 @@ def test_timetables_respect_prerequisites_and_times():
 @pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md"])
 def test_the_readme_lists_every_lesson_with_its_time(page):
     for lesson in LESSONS:
-        assert f"](notebooks/{lesson.name}) | {minutes(lesson.name[:2])} |" in read(page)
+        assert f"](notebooks/{lesson.name}) | {minutes(lesson.name[:2])} |" in read(
+            page
+        )

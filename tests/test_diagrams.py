@@ -51,11 +51,20 @@ def test_shapes_are_those_of_keras(window):
     values = keras.Input((window, 5))
     shapes = [values.shape[1:]]
     layers = keras.layers
-    for layer in layers.Conv1D(16, 3, padding="causal"), layers.MaxPooling1D(2), layers.LSTM(32), layers.Dense(1):
+    for layer in (
+        layers.Conv1D(16, 3, padding="causal"),
+        layers.MaxPooling1D(2),
+        layers.LSTM(32),
+        layers.Dense(1),
+    ):
         values = layer(values)
         shapes.append(values.shape[1:])
-    labels = [text.get_text() for text in diagrams.cnn_lstm_shapes(window, 5, 16, 32).texts]
-    assert [label for label in labels if label.startswith("(")] == [str(shape) for shape in shapes]
+    labels = [
+        text.get_text() for text in diagrams.cnn_lstm_shapes(window, 5, 16, 32).texts
+    ]
+    assert [label for label in labels if label.startswith("(")] == [
+        str(shape) for shape in shapes
+    ]
 
 
 def test_impossible_counts_are_refused():

@@ -9,13 +9,21 @@ import ssa_lib as ssa
 
 def test_score_is_scikit_learns():
     actual, predicted = np.random.default_rng(0).normal(10, 1, (2, 50))
-    measures = (metrics.mean_squared_error, metrics.mean_absolute_error, metrics.r2_score)
+    measures = (
+        metrics.mean_squared_error,
+        metrics.mean_absolute_error,
+        metrics.r2_score,
+    )
     expected = [measure(actual, predicted) for measure in measures]
-    np.testing.assert_allclose(ssa.score(actual, predicted[:, None])[["mse", "mae", "r2"]], expected)
+    np.testing.assert_allclose(
+        ssa.score(actual, predicted[:, None])[["mse", "mae", "r2"]], expected
+    )
 
 
 def test_mape_counts_what_it_leaves_out():
-    assert ssa.score([0, 10, 20, np.nan], [1, 11, 18, 5])[["mape", "mape_left_out"]].tolist() == [10, 1]
+    assert ssa.score([0, 10, 20, np.nan], [1, 11, 18, 5])[
+        ["mape", "mape_left_out"]
+    ].tolist() == [10, 1]
 
 
 def test_unequal_lengths_are_refused():
@@ -24,13 +32,22 @@ def test_unequal_lengths_are_refused():
 
 
 def test_identical_forecasts_do_not_differ():
-    assert ssa.diebold_mariano(range(50), range(1, 51), range(1, 51), horizon=24).tolist() == [0, 0, 1]
+    assert ssa.diebold_mariano(
+        range(50), range(1, 51), range(1, 51), horizon=24
+    ).tolist() == [0, 0, 1]
 
 
-@pytest.mark.parametrize(("horizon", "n"), [(1, 200), (24, 200), (48, 1000), (100, 150)])
+@pytest.mark.parametrize(
+    ("horizon", "n"), [(1, 200), (24, 200), (48, 1000), (100, 150)]
+)
 def test_equally_good_forecasts_seldom_differ_at_any_horizon(horizon, n):
-    errors = lfilter(np.ones(horizon), 1, np.random.default_rng(0).normal(size=(300, 2, n + horizon)))[..., horizon:]
-    p_values = [ssa.diebold_mariano(np.zeros(n), *pair, horizon=horizon)["p_value"] for pair in errors]
+    errors = lfilter(
+        np.ones(horizon), 1, np.random.default_rng(0).normal(size=(300, 2, n + horizon))
+    )[..., horizon:]
+    p_values = [
+        ssa.diebold_mariano(np.zeros(n), *pair, horizon=horizon)["p_value"]
+        for pair in errors
+    ]
     assert np.mean(np.less(p_values, 0.05)) <= 0.08
 
 
@@ -45,7 +62,11 @@ def test_five_seeds_cannot_be_significant_and_holm_corrects():
     base = np.arange(5.0)
     results = pd.DataFrame({"old": base, "new": base - [1, 2, 3, 4, 5], "same": base})
     table = ssa.compare(results)
-    assert table.loc["new", ["wins", "p_value", "p_holm"]].tolist() == [5, 0.0625, 0.125]
+    assert table.loc["new", ["wins", "p_value", "p_holm"]].tolist() == [
+        5,
+        0.0625,
+        0.125,
+    ]
     assert table.loc["same", "p_holm"] == 1
 
 

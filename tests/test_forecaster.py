@@ -25,8 +25,13 @@ def model(hourly):
 
 def test_forecast_follows_the_last_row_and_is_close(model, hourly):
     forecast = model.predict()
-    assert list(forecast.index) == list(pd.date_range("2024-01-26", periods=3, freq="h"))
-    assert ((forecast["lower"] < forecast["forecast"]) & (forecast["forecast"] < forecast["upper"])).all()
+    assert list(forecast.index) == list(
+        pd.date_range("2024-01-26", periods=3, freq="h")
+    )
+    assert (
+        (forecast["lower"] < forecast["forecast"])
+        & (forecast["forecast"] < forecast["upper"])
+    ).all()
     assert abs(forecast["forecast"].iloc[0] - hourly()["load"].iloc[-1]) < 20
     assert model.scores_.loc["tuned", "skill"] > 0.2
 
@@ -36,7 +41,9 @@ def test_backtest_starts_at_every_step_and_gives_the_scores(model, hourly):
     assert list(backtest["origin"].unique()) == list(load.index[509:597])
     np.testing.assert_array_equal(backtest["actual"], load[backtest["time"]])
     np.testing.assert_allclose(backtest["persistence"], load[backtest["origin"]])
-    np.testing.assert_allclose(backtest["seasonal_naive"], load[backtest["time"] - pd.Timedelta("24h")])
+    np.testing.assert_allclose(
+        backtest["seasonal_naive"], load[backtest["time"] - pd.Timedelta("24h")]
+    )
     assert model.scores_.loc["tuned", "rmse"] == pytest.approx(
         ((backtest["actual"] - backtest["forecast"]) ** 2).mean() ** 0.5
     )
@@ -46,8 +53,14 @@ def test_backtest_starts_at_every_step_and_gives_the_scores(model, hourly):
 
 def test_the_model_handed_over_has_learnt_from_the_test_part(hourly):
     frame = hourly()
-    louder = frame.assign(load=frame["load"] + np.where(np.arange(600) >= 520, 30 * np.sin(np.arange(600)), 0))
-    assert not np.allclose(quick().fit(frame).predict(frame.iloc[:400]), quick().fit(louder).predict(frame.iloc[:400]))
+    louder = frame.assign(
+        load=frame["load"]
+        + np.where(np.arange(600) >= 520, 30 * np.sin(np.arange(600)), 0)
+    )
+    assert not np.allclose(
+        quick().fit(frame).predict(frame.iloc[:400]),
+        quick().fit(louder).predict(frame.iloc[:400]),
+    )
 
 
 def test_newer_rows_are_matched_by_name_and_joined_to_the_stored_ones(model, hourly):
@@ -62,7 +75,9 @@ def test_newer_rows_are_matched_by_name_and_joined_to_the_stored_ones(model, hou
 def test_predict_says_what_it_lacks(model, hourly):
     with pytest.raises(ssa.InputError, match="no column 'temperature'"):
         model.predict(hourly().drop(columns="temperature"))
-    with pytest.raises(ssa.InputError, match="30 readings lead up to .* give earlier rows"):
+    with pytest.raises(
+        ssa.InputError, match="30 readings lead up to .* give earlier rows"
+    ):
         model.predict(hourly(30).shift(5000, freq="h"))
     with pytest.raises(ssa.InputError, match="steps of 1 hour"):
         model.predict(hourly().iloc[::24])
@@ -80,10 +95,18 @@ def test_a_recent_outage_is_filled_from_the_last_period_and_named(model, hourly)
 def test_known_inputs_help_and_their_future_is_required(model, hourly):
     frame = hourly()
     informed = quick(known=["holiday"]).fit(frame)
-    assert informed.scores_.loc["tuned", "rmse"] < 0.6 * model.scores_.loc["tuned", "rmse"]
-    future = pd.DataFrame({"holiday": [1.0, 1.0, 1.0]}, pd.date_range("2024-01-26", periods=3, freq="h"))
-    assert (informed.predict(future=future * 0) - informed.predict(future=future))["forecast"].min() > 10
-    pd.testing.assert_frame_equal(informed.predict(pd.concat([frame, future])), informed.predict(future=future))
+    assert (
+        informed.scores_.loc["tuned", "rmse"] < 0.6 * model.scores_.loc["tuned", "rmse"]
+    )
+    future = pd.DataFrame(
+        {"holiday": [1.0, 1.0, 1.0]}, pd.date_range("2024-01-26", periods=3, freq="h")
+    )
+    assert (informed.predict(future=future * 0) - informed.predict(future=future))[
+        "forecast"
+    ].min() > 10
+    pd.testing.assert_frame_equal(
+        informed.predict(pd.concat([frame, future])), informed.predict(future=future)
+    )
     with pytest.raises(ssa.InputError, match="'holiday' .* 2024-01-26 02:00"):
         informed.predict(future=future.iloc[:2])
     with pytest.raises(ssa.InputError, match="'holiday' .* 2024-01-26 00:00"):
@@ -111,9 +134,13 @@ def test_drift_does_not_defeat_it(hourly):
 
 @pytest.mark.parametrize("as_text", [False, True])
 def test_a_time_that_is_not_yet_the_index_is_used(model, hourly, as_text):
-    newest_first = hourly().reset_index().astype({"time": str} if as_text else {}).iloc[::-1]
+    newest_first = (
+        hourly().reset_index().astype({"time": str} if as_text else {}).iloc[::-1]
+    )
     pd.testing.assert_frame_equal(model.predict(newest_first), model.predict())
-    pd.testing.assert_frame_equal(model.predict(newest_first.set_index("time")), model.predict())
+    pd.testing.assert_frame_equal(
+        model.predict(newest_first.set_index("time")), model.predict()
+    )
 
 
 def test_a_glitch_in_an_input_cannot_run_away_with_the_forecast(model, hourly):
@@ -123,7 +150,11 @@ def test_a_glitch_in_an_input_cannot_run_away_with_the_forecast(model, hourly):
 
 
 def test_intervals_cover(hourly):
-    assert 0.85 <= quick(n_trials=1, epochs=1).fit(hourly(4000)).step_scores_["coverage"].mean() <= 0.95
+    assert (
+        0.85
+        <= quick(n_trials=1, epochs=1).fit(hourly(4000)).step_scores_["coverage"].mean()
+        <= 0.95
+    )
 
 
 def test_gaps_are_neither_bridged_nor_scored(hourly):
@@ -133,16 +164,26 @@ def test_gaps_are_neither_bridged_nor_scored(hourly):
     assert not backtest["time"].isin(short.union(long)).any()
     assert not backtest["origin"].between(frame.index[903], frame.index[930]).any()
     assert frame.index[931] in set(backtest["origin"])
-    assert (backtest["time"] - backtest["origin"] == pd.to_timedelta(backtest["step"], "h")).all()
+    assert (
+        backtest["time"] - backtest["origin"] == pd.to_timedelta(backtest["step"], "h")
+    ).all()
 
 
 @pytest.mark.parametrize(
     ("step", "rows", "zone"),
-    [("B", 300, None), ("MS", 60, None), ("ME", 120, None), ("W", 200, None), ("h", 2158, "Europe/Berlin")],
+    [
+        ("B", 300, None),
+        ("MS", 60, None),
+        ("ME", 120, None),
+        ("W", 200, None),
+        ("h", 2158, "Europe/Berlin"),
+    ],
 )
 def test_forecasts_fall_on_the_calendar_and_survive_saving(step, rows, zone, tmp_path):
     times = pd.date_range("2024-01-01", periods=rows + 3, freq=step, tz=zone)
-    frame = pd.DataFrame({"y": np.random.default_rng(0).normal(size=rows).cumsum()}, times[:-3])
+    frame = pd.DataFrame(
+        {"y": np.random.default_rng(0).normal(size=rows).cumsum()}, times[:-3]
+    )
     fitted = quick("y", n_trials=1, epochs=1).fit(frame)
     assert list(fitted.predict().index) == list(times[-3:])
     fitted.save(tmp_path)
@@ -174,19 +215,27 @@ def test_bad_input_is_refused(hourly, options, rows, message):
 def test_own_space_and_two_objectives(hourly):
     space = {"units": IntDistribution(2, 12), "window": 6}
     study = quick(optimizer="nsga2", n_trials=8, space=space).fit(hourly()).study_
-    assert all(2 <= t.params["units"] <= 12 and t.params["window"] == 6 for t in study.trials)
-    errors, sizes = zip(*sorted(trial.values for trial in study.best_trials), strict=True)
+    assert all(
+        2 <= t.params["units"] <= 12 and t.params["window"] == 6 for t in study.trials
+    )
+    errors, sizes = zip(
+        *sorted(trial.values for trial in study.best_trials), strict=True
+    )
     assert list(sizes) == sorted(sizes, reverse=True)
 
 
-@pytest.mark.parametrize("options", [{}, {"network": "cnn-lstm", "layers": 2, "known": ["holiday"]}])
+@pytest.mark.parametrize(
+    "options", [{}, {"network": "cnn-lstm", "layers": 2, "known": ["holiday"]}]
+)
 def test_keras_model_gives_the_forecast(hourly, options):
     frame = hourly()
     frame.iloc[-3:, 0] = np.nan
     fitted = quick(recipe="plain", **options).fit(frame)
     x, offset, scale = fitted.keras_inputs()
     np.testing.assert_allclose(
-        offset + scale * fitted.to_keras()(x).numpy()[0], fitted.predict()["forecast"], rtol=1e-5
+        offset + scale * fitted.to_keras()(x).numpy()[0],
+        fitted.predict()["forecast"],
+        rtol=1e-5,
     )
 
 
@@ -199,9 +248,13 @@ def test_fresh_processes_and_two_workers_give_the_same_trials(model, hourly, tmp
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     other = ssa.load(tmp_path / "model")
-    assert [(t.params, t.values) for t in other.study_.trials] == [(t.params, t.values) for t in model.study_.trials]
+    assert [(t.params, t.values) for t in other.study_.trials] == [
+        (t.params, t.values) for t in model.study_.trials
+    ]
     for name in ("scores_", "backtest_", "finalists_", "history_", "split_"):
-        pd.testing.assert_frame_equal(getattr(other, name), getattr(model, name), check_exact=True)
+        pd.testing.assert_frame_equal(
+            getattr(other, name), getattr(model, name), check_exact=True
+        )
     pd.testing.assert_frame_equal(other.predict(), model.predict(), check_exact=True)
 
 
@@ -217,7 +270,9 @@ def test_a_stored_search_resumes_and_refuses_other_data(hourly, tmp_path):
 
 def test_format_1_opens_whole():
     stored = ssa.load(STORED / "forecaster-1")
-    expected = pd.read_csv(STORED / "forecaster-1" / "expected.csv", index_col="time", parse_dates=True)
+    expected = pd.read_csv(
+        STORED / "forecaster-1" / "expected.csv", index_col="time", parse_dates=True
+    )
     pd.testing.assert_frame_equal(stored.predict(), expected, rtol=1e-5)
     assert (len(stored.study_.trials), len(stored.scores_)) == (2, 7)
     assert "On the test part" in stored.verdict()
@@ -230,6 +285,8 @@ def test_damaged_and_newer_models_are_explained(model, tmp_path):
     (tmp_path / "arrays.npz").write_bytes((tmp_path / "arrays.npz").read_bytes()[:500])
     with pytest.raises(ssa.InputError, match="damaged"):
         ssa.load(tmp_path)
-    (tmp_path / "model.json").write_text(json.dumps({"format": 99, "kind": "Forecaster"}))
+    (tmp_path / "model.json").write_text(
+        json.dumps({"format": 99, "kind": "Forecaster"})
+    )
     with pytest.raises(ssa.InputError, match="format 99.*upgrade"):
         ssa.load(tmp_path)

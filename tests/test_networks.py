@@ -23,7 +23,9 @@ SHAPES = [
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_outputs_and_gradients_match_keras(shape, n_known):
     rng = np.random.default_rng(0)
-    network = Network({"units": 7, "dropout": 0.3} | shape, n_inputs=3, n_known=n_known, horizon=2)
+    network = Network(
+        {"units": 7, "dropout": 0.3} | shape, n_inputs=3, n_known=n_known, horizon=2
+    )
     network.weights[:] = rng.normal(0, 0.3, network.weights.size)
     twin = to_keras([network])
     for batch in (6, 6, 3):  # buffers are reused, then resized
@@ -37,8 +39,12 @@ def test_outputs_and_gradients_match_keras(shape, n_known):
         expected = twin([windows, known] if n_known else windows)
         loss = tf.reduce_sum(expected * slope)
     np.testing.assert_allclose(outputs, expected, atol=1e-5)
-    ours = [part for layer in network.layers for part in layer.keras_weights(layer.gradient)]
-    for mine, theirs in zip(ours, tape.gradient(loss, twin.trainable_weights), strict=True):
+    ours = [
+        part for layer in network.layers for part in layer.keras_weights(layer.gradient)
+    ]
+    for mine, theirs in zip(
+        ours, tape.gradient(loss, twin.trainable_weights), strict=True
+    ):
         np.testing.assert_allclose(mine, theirs, atol=2e-5, rtol=1e-4)
 
 
@@ -61,7 +67,11 @@ def test_dropout_keeps_the_mean_and_its_gradient_uses_the_same_mask():
 def test_adam_matches_keras():
     rng = np.random.default_rng(0)
     weights = rng.normal(size=10).astype(np.float32)
-    ours, theirs, variable = Adam(weights), keras.optimizers.Adam(0.01), keras.Variable(weights.copy())
+    ours, theirs, variable = (
+        Adam(weights),
+        keras.optimizers.Adam(0.01),
+        keras.Variable(weights.copy()),
+    )
     for gradient in rng.normal(size=(20, 10)).astype(np.float32):
         ours.step(gradient, 0.01)
         theirs.apply([gradient], [variable])
@@ -71,7 +81,9 @@ def test_adam_matches_keras():
 def examples(wanted_from, seed):
     rows = np.random.default_rng(seed).normal(size=(400, 1)).astype(np.float32)
     origins = np.arange(5, 399)
-    return Examples(rows, np.empty((400, 0), np.float32), origins, wanted_from(rows, origins))
+    return Examples(
+        rows, np.empty((400, 0), np.float32), origins, wanted_from(rows, origins)
+    )
 
 
 PARAMS = {"window": 4, "units": 16, "dropout": 0.1, "batch_size": 16}
@@ -82,15 +94,23 @@ def test_training_learns_to_remember_and_a_refit_repeats_it(loss):
     def two_back(rows, origins):
         return np.where(origins[:, None] % 10 == 0, np.nan, rows[origins - 2])
 
-    state = train(PARAMS, examples(two_back, 0), examples(two_back, 1), [0.02] * 20, 0, loss)
+    state = train(
+        PARAMS, examples(two_back, 0), examples(two_back, 1), [0.02] * 20, 0, loss
+    )
     assert state.loss < 0.15
     np.testing.assert_array_equal(
-        train(PARAMS, examples(two_back, 0), None, state.rates, 0, loss).weights, state.weights
+        train(PARAMS, examples(two_back, 0), None, state.rates, 0, loss).weights,
+        state.weights,
     )
 
 
 def test_a_plateau_halves_the_rate_and_then_stops():
-    fitting, validation = examples(lambda rows, at: rows[at], 0), examples(lambda rows, at: -rows[at], 1)
+    fitting, validation = (
+        examples(lambda rows, at: rows[at], 0),
+        examples(lambda rows, at: -rows[at], 1),
+    )
     state = train(PARAMS, fitting, validation, [0.001] * 30, 0)
     assert (state.best_epoch, len(state.history)) == (0, PATIENCE + 1)
-    assert [rate for rate, _, _ in state.history] == [0.001] * 4 + [0.0005] * 3 + [0.00025] * 3 + [0.000125]
+    assert [rate for rate, _, _ in state.history] == [0.001] * 4 + [0.0005] * 3 + [
+        0.00025
+    ] * 3 + [0.000125]

@@ -37,14 +37,22 @@ def batches(optimizer, f, n):
         (ssa.forage, (P, 2, 0.5, 4), [2 / E, -4 / E]),
         (ssa.starve, (P, np.array([6, -4]), 2, -0.5), [-0.5 * E, -0.5]),
         (ssa.starve, (P, np.array([1e9, -4]), 1, 1), [E**50, 1]),
-        (ssa.follow, (P, np.array([1, 1]), np.array([1, -1])), [-1, -1]),  # (1 - 5) / 2 = -2 on both coordinates
+        (
+            ssa.follow,
+            (P, np.array([1, 1]), np.array([1, -1])),
+            [-1, -1],
+        ),  # (1 - 5) / 2 = -2 on both coordinates
         (ssa.regroup, (P, np.array([1, 1]), np.array([2, -1])), [3, -4]),
         (ssa.escape, (P, np.array([6, 4]), -2, 0.5), [1, -6]),
         (issa.stretch, (P, 0.5, 1, 4), [4 / E, -8 / E]),
         (issa.cauchy, (P, 0.75), [4, -8]),
         (woa.encircle, (P, np.array([1, 1]), 0.5, 1.5), [0.75, -1.75]),
         (woa.spiral, (P, np.array([1, 1]), 0.5), [1 - E**0.5, 1 - 5 * E**0.5]),
-        (pso.accelerate, (np.array([1, 0]), P, P + [0, 2], P + [4, 0], 0.5, 0.25), [0.7298 + 1.49618, 1.49618]),
+        (
+            pso.accelerate,
+            (np.array([1, 0]), P, P + [0, 2], P + [4, 0], 0.5, 0.25),
+            [0.7298 + 1.49618, 1.49618],
+        ),
     ],
 )
 def test_move_by_hand(move, arguments, expected):
@@ -52,15 +60,27 @@ def test_move_by_hand(move, arguments, expected):
 
 
 def test_issa_sequences_by_hand():
-    assert_allclose(issa.cat_map(0.1234, 0.5678, 2), [[0.6912, 0.2590], [0.9502, 0.2092]])
-    assert_allclose(issa.tent(np.ones((2, 1)), 0.3, np.array([0.5, 1.0]), 10), [[1.65], [1.8]])
+    assert_allclose(
+        issa.cat_map(0.1234, 0.5678, 2), [[0.6912, 0.2590], [0.9502, 0.2092]]
+    )
+    assert_allclose(
+        issa.tent(np.ones((2, 1)), 0.3, np.array([0.5, 1.0]), 10), [[1.65], [1.8]]
+    )
     assert issa.producer_share(1, 2, 0.5) == pytest.approx(0.7 * (2**0.5 - 1) - 0.05)
     assert issa.producer_share(2, 2, 0.5) == 0.1
     assert half_up(2.5) == 3
 
 
 def test_roles_take_turns_at_the_published_cost():
-    assert [len(b) for b in batches(ssa.SSA(BOX, n_birds=20), bowl, 7)] == [20, 4, 16, 2, 4, 16, 2]
+    assert [len(b) for b in batches(ssa.SSA(BOX, n_birds=20), bowl, 7)] == [
+        20,
+        4,
+        16,
+        2,
+        4,
+        16,
+        2,
+    ]
     assert [len(b) for b in batches(ssa.SSA(BOX, n_birds=2), bowl, 4)] == [2, 1, 1, 1]
     assert [len(b) for b in batches(issa.ISSA(BOX, n_birds=20), bowl, 5)] == [20] * 5
 
@@ -76,18 +96,26 @@ def test_ssa_iteration_uses_the_right_birds():
     flock.tell(producers, [50, -1])
     followers = flock.ask()
     assert_allclose((followers[:3] - producers[1]).std(axis=1), 0, atol=1e-9)
-    starving = followers[3:] / np.exp((first[0] - first[4::-1]) / np.arange(6, 11)[:, None] ** 2)
+    starving = followers[3:] / np.exp(
+        (first[0] - first[4::-1]) / np.arange(6, 11)[:, None] ** 2
+    )
     assert_allclose(starving.std(axis=1), 0, atol=1e-9)
 
 
 def test_issa_without_parts_is_ssa_and_each_part_matters():
     plain = minimize(bowl, BOX, "ssa", 300).x_iters
-    assert_array_equal(minimize(bowl, BOX, "issa", 300, parts=(), safety=0.8).x_iters, plain)
+    assert_array_equal(
+        minimize(bowl, BOX, "issa", 300, parts=(), safety=0.8).x_iters, plain
+    )
     for part in issa.PARTS:
-        assert not np.array_equal(minimize(bowl, BOX, "issa", 300, parts=[part], safety=0.8).x_iters, plain)
+        assert not np.array_equal(
+            minimize(bowl, BOX, "issa", 300, parts=[part], safety=0.8).x_iters, plain
+        )
 
 
-@pytest.mark.parametrize(("restart", "spread", "size"), [(True, 1e-3, 5), (True, 1, 4), (False, 1e-3, 4)])
+@pytest.mark.parametrize(
+    ("restart", "spread", "size"), [(True, 1e-3, 5), (True, 1, 4), (False, 1e-3, 4)]
+)
 def test_restart_redraws_followers_of_a_collapsed_flock(restart, spread, size):
     flock = ssa.SSA([(0, 1)] * 3, n_birds=20, restart=restart)
     flock.tell(flock.ask() * spread, np.arange(20))
@@ -106,7 +134,10 @@ def test_budget_is_exact_and_the_answer_is_the_best_seen(name, n_evals):
     result = minimize(lambda x: seen.append(x.copy()) or bowl(x), BOX, name, n_evals)
     assert len(seen) == result.nfev == n_evals
     assert result.fun == bowl(result.x) == min(map(bowl, seen))
-    assert ((result.x_iters >= np.array(BOX)[:, 0]) & (result.x_iters <= np.array(BOX)[:, 1])).all()
+    assert (
+        (result.x_iters >= np.array(BOX)[:, 0])
+        & (result.x_iters <= np.array(BOX)[:, 1])
+    ).all()
 
 
 @every_optimizer
@@ -147,13 +178,23 @@ def test_no_finite_value_is_no_success(name):
 def test_swarms_solve_a_centred_sphere_and_outlast_their_budget(name):
     sphere = Problem("sphere", 5)
     assert minimize(sphere, sphere.bounds, name, 3000, vectorized=True).fun < 1e-3
-    assert np.isfinite(batches(OPTIMIZERS[name](sphere.bounds, 10), sphere, 100)[-1]).all()
+    assert np.isfinite(
+        batches(OPTIMIZERS[name](sphere.bounds, 10), sphere, 100)[-1]
+    ).all()
 
 
 def test_shift_hurts_ssa_but_not_guided():
     def error(name, shifted):
-        problems = [Problem("ackley", 6).shifted(s) if shifted else Problem("ackley", 6) for s in range(4)]
-        return gmean([minimize(f, f.bounds, name, 100, seed).fun for seed, f in enumerate(problems)])
+        problems = [
+            Problem("ackley", 6).shifted(s) if shifted else Problem("ackley", 6)
+            for s in range(4)
+        ]
+        return gmean(
+            [
+                minimize(f, f.bounds, name, 100, seed).fun
+                for seed, f in enumerate(problems)
+            ]
+        )
 
     assert error("ssa", True) > 10 * error("ssa", False)
     assert 0.5 < error("guided", True) / error("guided", False) < 2
@@ -170,12 +211,31 @@ def test_guided_beats_tpe_and_reaches_a_corner():
 
 
 def test_guided_proposal_depends_only_on_its_arguments():
-    run, used, rng = minimize(bowl, BOX, n_evals=90), guided.Guided(BOX), np.random.default_rng(0)
-    for n, n_pending, changed in [(89, 0, 0), (50, 3, 0), (50, 2, 0), (51, 0, 30), (12, 1, 5), (89, 1, 88), (89, 1, 0)]:
-        values = run.func_vals[:n] + rng.random() * (np.arange(n) == changed) * bool(changed)
+    run, used, rng = (
+        minimize(bowl, BOX, n_evals=90),
+        guided.Guided(BOX),
+        np.random.default_rng(0),
+    )
+    for n, n_pending, changed in [
+        (89, 0, 0),
+        (50, 3, 0),
+        (50, 2, 0),
+        (51, 0, 30),
+        (12, 1, 5),
+        (89, 1, 88),
+        (89, 1, 0),
+    ]:
+        values = run.func_vals[:n] + rng.random() * (np.arange(n) == changed) * bool(
+            changed
+        )
         arguments = run.x_iters[:n], values, run.x_iters[n : n + n_pending]
-        assert_array_equal(used.propose(*arguments), guided.Guided(BOX).propose(*arguments))
-    assert_array_equal(used.propose(run.x_iters[:70], run.func_vals[:70], run.x_iters[:0]), run.x_iters[70])
+        assert_array_equal(
+            used.propose(*arguments), guided.Guided(BOX).propose(*arguments)
+        )
+    assert_array_equal(
+        used.propose(run.x_iters[:70], run.func_vals[:70], run.x_iters[:0]),
+        run.x_iters[70],
+    )
 
 
 def test_surrogate_climbs_its_likelihood_and_heeds_pending_points():
@@ -188,8 +248,13 @@ def test_surrogate_climbs_its_likelihood_and_heeds_pending_points():
         return np.log(fit.root.diagonal()).sum() - len(x) / 2 * np.log(fit.variance)
 
     fit = Surrogate(x, values, settings)
-    step, gradient = fit.learn(3).shape.diagonal(), approx_fprime(np.zeros(3), likelihood, 1e-6)
-    assert_allclose(step / np.linalg.norm(step), gradient / np.linalg.norm(gradient), atol=1e-3)
+    step, gradient = (
+        fit.learn(3).shape.diagonal(),
+        approx_fprime(np.zeros(3), likelihood, 1e-6),
+    )
+    assert_allclose(
+        step / np.linalg.norm(step), gradient / np.linalg.norm(gradient), atol=1e-3
+    )
     assert step.argmax() == 0  # the one coordinate that matters
     moves = np.random.default_rng(1).random((200, 3))
     best = moves[[fit.promise(moves, x[:0]).argmax()]]
@@ -206,10 +271,24 @@ def test_functions_have_their_minimum_at_the_shifted_optimum(name):
 
 
 def test_functions_by_hand():
-    expected = {"sphere": 5, "schwefel_2_22": 5, "schwefel_1_2": 2, "schwefel_2_21": 2, "rosenbrock": 900, "step": 5}
-    expected |= {"quartic": 33, "rastrigin": 5, "himmelblau": 148, "ackley": 20 - 20 * E ** (-0.2 * 2.5**0.5)}
+    expected = {
+        "sphere": 5,
+        "schwefel_2_22": 5,
+        "schwefel_1_2": 2,
+        "schwefel_2_21": 2,
+        "rosenbrock": 900,
+        "step": 5,
+    }
+    expected |= {
+        "quartic": 33,
+        "rastrigin": 5,
+        "himmelblau": 148,
+        "ackley": 20 - 20 * E ** (-0.2 * 2.5**0.5),
+    }
     expected |= {"griewank": 1.00125 - math.cos(1) * math.cos(2**0.5)}
-    assert {name: Problem(name)([1, -2]) for name in expected} == pytest.approx(expected)
+    assert {name: Problem(name)([1, -2]) for name in expected} == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,14 +13,21 @@ COSTS = pd.DataFrame({"error": [0.020, 0.025, 0.040, 0.080], "size": [60, 30, 15
 def test_topsis_gives_the_reference_scores_best_first():
     ranked = topsis(COSTS)
     assert ranked.index.tolist() == [2, 1, 3, 0]
-    assert ranked["closeness"].sort_index().round(4).tolist() == [0.4418, 0.6640, 0.7524, 0.5582]
+    assert ranked["closeness"].sort_index().round(4).tolist() == [
+        0.4418,
+        0.6640,
+        0.7524,
+        0.5582,
+    ]
 
 
 def test_weights_and_benefits():
     assert topsis(COSTS, weights=[10, 1]).index[0] in (0, 1)
     assert topsis(COSTS, weights=[0, 1]).index[0] == 3
     assert topsis(COSTS, maximize="size").index[0] == 0
-    pd.testing.assert_frame_equal(topsis(COSTS, weights=[2, 6]), topsis(COSTS, weights=[0.25, 0.75]))
+    pd.testing.assert_frame_equal(
+        topsis(COSTS, weights=[2, 6]), topsis(COSTS, weights=[0.25, 0.75])
+    )
 
 
 def test_a_front_of_one_point():
@@ -31,19 +38,31 @@ def test_a_front_of_one_point():
 
 
 def test_duplicates_and_dominated_points_go():
-    assert pareto_front([(1, 10), (1, 10), (2, 5), (3, 6)]).to_numpy().tolist() == [[1, 10], [2, 5]]
+    assert pareto_front([(1, 10), (1, 10), (2, 5), (3, 6)]).to_numpy().tolist() == [
+        [1, 10],
+        [2, 5],
+    ]
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])
 def test_front_agrees_with_the_definition(width):
     points = np.random.default_rng(width).integers(0, 8, (60, width))
-    best = {tuple(p) for p in points if not any((q <= p).all() and (q < p).any() for q in points)}
+    best = {
+        tuple(p)
+        for p in points
+        if not any((q <= p).all() and (q < p).any() for q in points)
+    }
     assert list(map(tuple, pareto_front(points).to_numpy())) == sorted(best)
 
 
 def test_front_of_a_study_follows_its_directions():
-    study = optuna.create_study(directions=["minimize", "maximize"], sampler=optuna.samplers.RandomSampler(0))
-    study.optimize(lambda trial: (trial.suggest_float("a", 0, 1), trial.suggest_float("b", 0, 1)), n_trials=30)
+    study = optuna.create_study(
+        directions=["minimize", "maximize"], sampler=optuna.samplers.RandomSampler(0)
+    )
+    study.optimize(
+        lambda trial: (trial.suggest_float("a", 0, 1), trial.suggest_float("b", 0, 1)),
+        n_trials=30,
+    )
     front = pareto_front(study, ["cost", "gain"])
     assert set(front.index) == {trial.number for trial in study.best_trials}
     assert front["a"].equals(front["cost"])

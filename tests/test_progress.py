@@ -21,7 +21,12 @@ def last_line(capsys):
 @pytest.mark.parametrize(
     ("optimizer", "n_evals", "options", "spending"),
     [
-        ("ssa", 185, {"n_birds": 15}, "15 birds, 10 iterations"),  # 15 + 10 × (15 + 2 scouts)
+        (
+            "ssa",
+            185,
+            {"n_birds": 15},
+            "15 birds, 10 iterations",
+        ),  # 15 + 10 × (15 + 2 scouts)
         ("ssa", 14, {}, "5 birds, 1.5 iterations"),
         ("issa", 45, {"n_birds": 5}, "5 birds, 4 iterations"),
         ("woa", 45, {"n_birds": 5}, "5 birds, 8 iterations"),
@@ -41,13 +46,31 @@ def test_minimize_and_tune_say_the_same(capsys, optimizer, n_evals, options, spe
 
 
 def test_nsga2_counts_generations(capsys):
-    ssa.tune(lambda params: (params["x"], -params["x"]), SPACE, 24, optimizer="nsga2", n_objectives=2)
-    assert last_line(capsys) == "nsga2 (NSGA-II): population 6, 3 generations, 24 evaluations"
+    ssa.tune(
+        lambda params: (params["x"], -params["x"]),
+        SPACE,
+        24,
+        optimizer="nsga2",
+        n_objectives=2,
+    )
+    assert (
+        last_line(capsys)
+        == "nsga2 (NSGA-II): population 6, 3 generations, 24 evaluations"
+    )
 
 
 def test_a_search_cut_short_says_what_it_really_spent(capsys):
-    ssa.tune(lambda params: time.sleep(0.02) or 1.0, SPACE, 400, optimizer="ssa", timeout=0.01)
-    assert last_line(capsys) == "ssa (sparrow search): 20 birds, 0 iterations, 1 evaluation"
+    ssa.tune(
+        lambda params: time.sleep(0.02) or 1.0,
+        SPACE,
+        400,
+        optimizer="ssa",
+        timeout=0.01,
+    )
+    assert (
+        last_line(capsys)
+        == "ssa (sparrow search): 20 birds, 0 iterations, 1 evaluation"
+    )
 
 
 def test_silence_when_progress_is_off(capsys):
@@ -57,7 +80,15 @@ def test_silence_when_progress_is_off(capsys):
 
 
 def test_a_notebook_gets_one_ordinary_output_and_no_stderr():
-    cell = new_code_cell("import ssa_lib as ssa\nssa.minimize(sum, [(0, 1)], 'ssa', 17, progress=True);")
+    cell = new_code_cell(
+        "import ssa_lib as ssa\nssa.minimize(sum, [(0, 1)], 'ssa', 17, progress=True);"
+    )
     kernel = {"name": "python3", "language": "python", "display_name": "Python"}
-    (output,) = run(new_notebook(cells=[cell], metadata={"kernelspec": kernel})).cells[0].outputs
-    assert output.data == {"text/plain": "ssa (sparrow search): 5 birds, 2 iterations, 17 evaluations"}
+    (output,) = (
+        run(new_notebook(cells=[cell], metadata={"kernelspec": kernel}))
+        .cells[0]
+        .outputs
+    )
+    assert output.data == {
+        "text/plain": "ssa (sparrow search): 5 birds, 2 iterations, 17 evaluations"
+    }

@@ -27,21 +27,36 @@ def examples(language):
 
 def test_readme_python_runs(tmp_path):
     script = re.sub(r"n_trials=\d+", "n_trials=2", "\n".join(examples("python")))
-    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
 
 
 def test_readme_commands_run(tmp_path):
     (tmp_path / "data").mkdir()
     for table in DATA.glob("*.csv"):
-        (tmp_path / "data" / table.name).write_text("\n".join(table.read_text().splitlines()[:1500]))
-    lines = [shlex.split(line, comments=True) for block in examples("sh") for line in block.splitlines()]
-    small = {"forecast": ["--trials", "2", "--epochs", "2"], "sensor": ["--trials", "2"], "course": ["--no-open"]}
+        (tmp_path / "data" / table.name).write_text(
+            "\n".join(table.read_text().splitlines()[:1500])
+        )
+    lines = [
+        shlex.split(line, comments=True)
+        for block in examples("sh")
+        for line in block.splitlines()
+    ]
+    small = {
+        "forecast": ["--trials", "2", "--epochs", "2"],
+        "sensor": ["--trials", "2"],
+        "course": ["--no-open"],
+    }
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for words in lines:
         if words[:1] == ["ssa-lib"]:
             result = subprocess.run(
-                words + small.get(words[1], []), cwd=tmp_path, env=os.environ | path, capture_output=True
+                words + small.get(words[1], []),
+                cwd=tmp_path,
+                env=os.environ | path,
+                capture_output=True,
             )
             assert result.returncode == 0, result.stderr.decode()
         elif words[:1] == ["make"]:
@@ -49,7 +64,10 @@ def test_readme_commands_run(tmp_path):
 
 
 def test_binder_and_conda_install_the_same():
-    local, binder = yaml.safe_load(read("environment.yml")), yaml.safe_load(read("binder/environment.yml"))
+    local, binder = (
+        yaml.safe_load(read("environment.yml")),
+        yaml.safe_load(read("binder/environment.yml")),
+    )
     *packages, pip = local["dependencies"]
     assert local | {"dependencies": packages} == binder
     assert " ".join(pip["pip"]) in read("binder/postBuild")
@@ -57,14 +75,20 @@ def test_binder_and_conda_install_the_same():
 
 def test_every_dependency_is_pinned_within_its_range():
     project = tomllib.loads(read("pyproject.toml"))["project"]
-    pins = dict(re.findall(r"^([\w.-]+)==([\w.]+)", read("constraints.txt"), re.MULTILINE))
+    pins = dict(
+        re.findall(r"^([\w.-]+)==([\w.]+)", read("constraints.txt"), re.MULTILINE)
+    )
     for requirement in map(Requirement, project["dependencies"]):
         assert pins[requirement.name] in requirement.specifier
 
 
 @pytest.mark.parametrize(
-    "page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/[!.]*.*")], ids=lambda p: p.name
+    "page",
+    [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/[!.]*.*")],
+    ids=lambda p: p.name,
 )
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([\w./-]+\.\w+)[#)]", page.read_text(encoding="utf-8"))
+    links = re.findall(
+        r"\]\((?!https?:)([\w./-]+\.\w+)[#)]", page.read_text(encoding="utf-8")
+    )
     assert [link for link in links if not (page.parent / link).exists()] == []

@@ -10,7 +10,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import optuna
 import pytest
-from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import (
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
 
 from ssa_lib import InputError, plots, tune
 from ssa_lib.optimizers import OPTIMIZERS
@@ -26,7 +30,11 @@ SPACE = {
 
 
 def loss(params):
-    return (math.log10(params["rate"]) + 2) ** 2 + abs(params["units"] - 40) / 40 + (params["kind"] != "b")
+    return (
+        (math.log10(params["rate"]) + 2) ** 2
+        + abs(params["units"] - 40) / 40
+        + (params["kind"] != "b")
+    )
 
 
 def staged(params):
@@ -35,7 +43,10 @@ def staged(params):
 
 
 def table(study):
-    return [(trial.params, trial.state, trial.values, trial.intermediate_values) for trial in study.trials]
+    return [
+        (trial.params, trial.state, trial.values, trial.intermediate_values)
+        for trial in study.trials
+    ]
 
 
 def counted(objective, stop_at=None):
@@ -55,18 +66,26 @@ def counted(objective, stop_at=None):
 def test_budget_is_exact_and_a_resumed_search_is_the_unbroken_one(name, tmp_path):
     whole, calls = counted(staged)
     expected = tune(whole, SPACE, 37, optimizer=name)
-    assert len(expected.trials) == 37 == len(calls) + sum("repeat_of" in t.user_attrs for t in expected.trials)
+    assert (
+        len(expected.trials)
+        == 37
+        == len(calls) + sum("repeat_of" in t.user_attrs for t in expected.trials)
+    )
     (before, early), (after, late) = counted(staged, stop_at=14), counted(staged)
     with pytest.warns(UserWarning, match="Interrupted"):
         part = tune(before, SPACE, 37, optimizer=name, storage=tmp_path / "log.db")
     assert part.best_value == min(loss(params) + 1 / 3 for params in early)
-    assert table(tune(after, SPACE, 37, optimizer=name, storage=tmp_path / "log.db")) == table(expected)
+    assert table(
+        tune(after, SPACE, 37, optimizer=name, storage=tmp_path / "log.db")
+    ) == table(expected)
     assert early + late == calls
 
 
 def test_integers_are_drawn_evenly():
     cube = Cube({"n": IntDistribution(1, 3)})
-    assert collections.Counter(cube.decode([u])["n"] for u in np.linspace(0, 1, 300)) == {1: 100, 2: 100, 3: 100}
+    assert collections.Counter(
+        cube.decode([u])["n"] for u in np.linspace(0, 1, 300)
+    ) == {1: 100, 2: 100, 3: 100}
     for name in ("random", "guided"):
         study = tune(lambda params: 0, cube.space, 240, optimizer=name)
         counts = collections.Counter(trial.params["n"] for trial in study.trials)
@@ -74,21 +93,41 @@ def test_integers_are_drawn_evenly():
 
 
 def test_cube_round_trip():
-    cube = Cube(SPACE | {"step": FloatDistribution(0, 1, step=0.25), "even": IntDistribution(2, 10, step=2)})
-    points = np.vstack([np.zeros(5), np.ones(5), np.random.default_rng(0).random((50, 5))])
-    np.testing.assert_allclose([cube.encode(cube.decode(point)) for point in points], cube.snap(points), atol=1e-12)
-    assert cube.decode([0.5] * 5) == pytest.approx({"rate": 0.01, "units": 31, "kind": "b", "step": 0.5, "even": 6})
+    cube = Cube(
+        SPACE
+        | {
+            "step": FloatDistribution(0, 1, step=0.25),
+            "even": IntDistribution(2, 10, step=2),
+        }
+    )
+    points = np.vstack(
+        [np.zeros(5), np.ones(5), np.random.default_rng(0).random((50, 5))]
+    )
+    np.testing.assert_allclose(
+        [cube.encode(cube.decode(point)) for point in points],
+        cube.snap(points),
+        atol=1e-12,
+    )
+    assert cube.decode([0.5] * 5) == pytest.approx(
+        {"rate": 0.01, "units": 31, "kind": "b", "step": 0.5, "even": 6}
+    )
 
 
 def test_failures_are_recorded_and_drawn():
     results = iter([lambda: math.nan, lambda: 0.5, lambda: 1 / 0, lambda: 0.2])
     study = tune(lambda params: next(results)(), LINE, 4)
-    causes = [trial.user_attrs["cause"] for trial in study.trials if trial.state.name == "FAIL"]
+    causes = [
+        trial.user_attrs["cause"]
+        for trial in study.trials
+        if trial.state.name == "FAIL"
+    ]
     assert study.best_value == 0.2 and len(causes) == 2
     assert "nan" in causes[0] and causes[1] == "ZeroDivisionError: division by zero"
     lines = {line.get_label(): line for line in plots.search_progress(study).lines}
     plt.close()
-    np.testing.assert_array_equal(lines["best so far"].get_ydata(), [math.nan, 0.5, 0.5, 0.2])
+    np.testing.assert_array_equal(
+        lines["best so far"].get_ydata(), [math.nan, 0.5, 0.5, 0.2]
+    )
     assert list(lines["failed"].get_xdata()) == [0, 2]
 
 
@@ -99,17 +138,26 @@ def test_all_failing_gives_the_first_cause():
 
 def test_guided_leaves_a_failing_region_and_solves_a_mixed_noisy_space():
     rng = np.random.default_rng(0)
-    study = tune(lambda p: math.nan if p["rate"] > 0.1 else loss(p) + 0.02 * rng.normal(), SPACE, 40)
+    study = tune(
+        lambda p: math.nan if p["rate"] > 0.1 else loss(p) + 0.02 * rng.normal(),
+        SPACE,
+        40,
+    )
     assert loss(study.best_params) < 0.15
     assert sum(trial.state.name == "FAIL" for trial in study.trials[12:]) <= 3
 
 
 def test_repeats_are_copied_and_guided_has_none_until_the_space_is_used_up():
     objective, calls = counted(lambda params: params["a"] + params["b"])
-    study = tune(objective, {"a": IntDistribution(1, 5), "b": IntDistribution(1, 5)}, 30)
+    study = tune(
+        objective, {"a": IntDistribution(1, 5), "b": IntDistribution(1, 5)}, 30
+    )
     assert len(calls) == 25
     assert not any("repeat_of" in trial.user_attrs for trial in study.trials[10:25])
-    assert study.trials[-1].value == study.trials[study.trials[-1].user_attrs["repeat_of"]].value
+    assert (
+        study.trials[-1].value
+        == study.trials[study.trials[-1].user_attrs["repeat_of"]].value
+    )
 
 
 def test_pruning_stops_poor_trials():
@@ -121,9 +169,21 @@ def test_pruning_stops_poor_trials():
 
 def test_first_configurations_notes_and_two_objectives(tmp_path):
     def objective(params):
-        return {"value": [params["x"], 1 - params["x"]], "sizes": np.arange(2), "other": range(2)}
+        return {
+            "value": [params["x"], 1 - params["x"]],
+            "sizes": np.arange(2),
+            "other": range(2),
+        }
 
-    study = tune(objective, LINE, 6, optimizer="nsga2", n_objectives=2, first=[{"x": 0.25}], storage=tmp_path / "a.db")
+    study = tune(
+        objective,
+        LINE,
+        6,
+        optimizer="nsga2",
+        n_objectives=2,
+        first=[{"x": 0.25}],
+        storage=tmp_path / "a.db",
+    )
     assert study.trials[0].values == [0.25, 0.75]
     assert study.trials[0].user_attrs.items() >= {"other": "range(0, 2)"}.items()
     assert study.trials[0].user_attrs["sizes"] == [0, 1]
@@ -142,7 +202,9 @@ def test_a_log_of_another_search_is_refused(tmp_path):
         return params["x"] * rows.sum()
 
     tune(objective, LINE, 2, storage=path)
-    with pytest.raises(InputError, match="parameter 'x' was .*high=1.0.* now .*high=2.0"):
+    with pytest.raises(
+        InputError, match="parameter 'x' was .*high=1.0.* now .*high=2.0"
+    ):
         tune(objective, {"x": FloatDistribution(0, 2)}, 4, storage=path)
     with pytest.raises(InputError, match="seed was 0 and is now 1"):
         tune(objective, LINE, 4, storage=path, seed=1)
@@ -160,7 +222,11 @@ def test_stored_format_1_log_resumes(tmp_path):
     stored = optuna.load_study(study_name=None, storage=f"sqlite:///{path}")
     old, (objective, calls) = table(stored), counted(staged)
     study = tune(objective, SPACE, 12, storage=path)
-    assert table(study)[:6] == old[:6] and calls[:2] == [row[0] for row in old[6:]] and len(calls) == 6
+    assert (
+        table(study)[:6] == old[:6]
+        and calls[:2] == [row[0] for row in old[6:]]
+        and len(calls) == 6
+    )
     stored.set_user_attr("ssa_lib", {"format": 99})
     with pytest.raises(InputError, match="upgrade"):
         tune(objective, SPACE, 12, storage=path)

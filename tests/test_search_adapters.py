@@ -7,7 +7,11 @@ import numpy as np
 import optuna
 import pandas as pd
 import pytest
-from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import (
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
 from optuna.trial import TrialState, create_trial
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_diabetes, load_iris
@@ -26,7 +30,9 @@ PLANE = {"x": FloatDistribution(0, 1), "y": FloatDistribution(0, 1)}
 
 
 def bowl(trial):
-    return (trial.suggest_float("x", 0, 1) - 0.3) ** 2 + (trial.suggest_float("y", 0, 1) - 0.6) ** 2
+    return (trial.suggest_float("x", 0, 1) - 0.3) ** 2 + (
+        trial.suggest_float("y", 0, 1) - 0.6
+    ) ** 2
 
 
 def optimize(objective, n_trials, sampler, **options):
@@ -41,13 +47,20 @@ def points(study):
 
 @pytest.mark.parametrize("name", ["guided", "ssa", "issa", "woa", "pso"])
 def test_sampler_is_the_optimizer_whichever_the_direction(name):
-    expected = minimize(lambda x: (x[0] - 0.3) ** 2 + (x[1] - 0.6) ** 2, [(0, 1)] * 2, name, 30).x_iters
+    expected = minimize(
+        lambda x: (x[0] - 0.3) ** 2 + (x[1] - 0.6) ** 2, [(0, 1)] * 2, name, 30
+    ).x_iters
     sampler = SparrowSampler(name, 0, n_trials=30, space=PLANE)
-    np.testing.assert_allclose(points(optimize(lambda t: -bowl(t), 30, sampler, direction="maximize")), expected)
+    np.testing.assert_allclose(
+        points(optimize(lambda t: -bowl(t), 30, sampler, direction="maximize")),
+        expected,
+    )
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
-@pytest.mark.parametrize("pruner", [optuna.pruners.MedianPruner(), optuna.pruners.HyperbandPruner(1, 9)])
+@pytest.mark.parametrize(
+    "pruner", [optuna.pruners.MedianPruner(), optuna.pruners.HyperbandPruner(1, 9)]
+)
 def test_pruners_enqueued_trials_and_conditional_parameters(name, pruner):
     def objective(trial):
         value = bowl(trial) + trial.suggest_int("fixed", 0, 0)
@@ -59,7 +72,9 @@ def test_pruners_enqueued_trials_and_conditional_parameters(name, pruner):
                 raise optuna.TrialPruned
         return value
 
-    study = optuna.create_study(sampler=SparrowSampler(name, 0), pruner=pruner, study_name="any")
+    study = optuna.create_study(
+        sampler=SparrowSampler(name, 0), pruner=pruner, study_name="any"
+    )
     study.enqueue_trial({"x": 0.9, "y": 0.9})
     study.optimize(objective, 40)
     assert points(study)[0] == (0.9, 0.9) and len(set(points(study))) > 25
@@ -68,7 +83,11 @@ def test_pruners_enqueued_trials_and_conditional_parameters(name, pruner):
 
 @pytest.mark.parametrize("name", ["guided", "ssa"])
 def test_stored_or_pickled_study_goes_on_as_an_unbroken_one(name, tmp_path):
-    stored = {"storage": f"sqlite:///{tmp_path / 'study.db'}", "study_name": "any", "load_if_exists": True}
+    stored = {
+        "storage": f"sqlite:///{tmp_path / 'study.db'}",
+        "study_name": "any",
+        "load_if_exists": True,
+    }
     sampler = optimize(bowl, 13, SparrowSampler(name, 0), **stored).sampler
     resumed = optimize(bowl, 7, pickle.loads(pickle.dumps(sampler)), **stored)
     assert points(resumed) == points(optimize(bowl, 20, SparrowSampler(name, 0)))
@@ -85,29 +104,56 @@ def test_overlapping_trials_get_different_points_and_plots_work(name):
 
 
 def test_pruned_trial_is_put_on_the_scale_of_final_values():
-    earlier = [create_trial(value=final, intermediate_values={0: first}) for first, final in [(10, 1), (20, 3)]]
-    pruned = [create_trial(state=TrialState.PRUNED, intermediate_values={0: first}) for first in (15, 24)]
+    earlier = [
+        create_trial(value=final, intermediate_values={0: first})
+        for first, final in [(10, 1), (20, 3)]
+    ]
+    pruned = [
+        create_trial(state=TrialState.PRUNED, intermediate_values={0: first})
+        for first in (15, 24)
+    ]
     assert [_loss(trial, earlier, 1) for trial in pruned] == [2, 7]
 
 
 def test_sampler_refuses_two_objectives():
     with pytest.raises(InputError, match="one objective"):
-        optimize(lambda t: (bowl(t), 0), 1, SparrowSampler(), directions=["minimize"] * 2)
+        optimize(
+            lambda t: (bowl(t), 0), 1, SparrowSampler(), directions=["minimize"] * 2
+        )
 
 
-@pytest.mark.parametrize("scoring", [{"scoring": "r2"}, {"scoring": ["r2", "neg_max_error"], "refit": "neg_max_error"}])
+@pytest.mark.parametrize(
+    "scoring",
+    [{"scoring": "r2"}, {"scoring": ["r2", "neg_max_error"], "refit": "neg_max_error"}],
+)
 def test_search_agrees_with_a_grid_over_the_same_points(scoring):
     x, y = load_diabetes(return_X_y=True, as_frame=True)
-    model, space = make_pipeline(StandardScaler(), Ridge()), {"ridge__alpha": FloatDistribution(1, 1e4, log=True)}
+    model, space = (
+        make_pipeline(StandardScaler(), Ridge()),
+        {"ridge__alpha": FloatDistribution(1, 1e4, log=True)},
+    )
     shared = {"cv": GroupKFold(3), "return_train_score": True, **scoring}
-    extra = {"groups": np.arange(len(y)) // 20, "ridge__sample_weight": np.linspace(1, 2, len(y))}
+    extra = {
+        "groups": np.arange(len(y)) // 20,
+        "ridge__sample_weight": np.linspace(1, 2, len(y)),
+    }
     search = clone(SparrowSearchCV(model, space, 5, **shared)).fit(x, y, **extra)
-    grid = GridSearchCV(model, {"ridge__alpha": search.cv_results_["param_ridge__alpha"].data}, **shared)
+    grid = GridSearchCV(
+        model, {"ridge__alpha": search.cv_results_["param_ridge__alpha"].data}, **shared
+    )
     grid.fit(x, y, **extra)
     assert search.cv_results_.keys() == grid.cv_results_.keys()
-    ours, theirs = (pd.DataFrame(s.cv_results_).filter(regex="^(?!.*_time)") for s in (search, grid))
+    ours, theirs = (
+        pd.DataFrame(s.cv_results_).filter(regex="^(?!.*_time)") for s in (search, grid)
+    )
     pd.testing.assert_frame_equal(ours, theirs, check_like=True, check_dtype=False)
-    for name in ("best_params_", "best_score_", "best_index_", "n_splits_", "n_features_in_"):
+    for name in (
+        "best_params_",
+        "best_score_",
+        "best_index_",
+        "n_splits_",
+        "n_features_in_",
+    ):
         assert getattr(search, name) == getattr(grid, name)
     assert pickle.loads(pickle.dumps(search)).score(x, y) == grid.score(x, y)
 
@@ -122,8 +168,12 @@ def test_search_is_a_classifier_that_nests_and_survives_failures():
     assert not hasattr(clone(search).set_params(refit=False).fit(x, y), "predict")
     assert clone(search).set_params(refit=lambda results: 2).fit(x, y).best_index_ == 2
     with pytest.warns(FitFailedWarning, match="criterion"):
-        search.set_params(space={"criterion": CategoricalDistribution(["gini", "wrong"])}, n_trials=10).fit(x, y)
-    assert search.best_params_ == {"criterion": "gini"} and search.predict_proba(x).shape == (150, 3)
+        search.set_params(
+            space={"criterion": CategoricalDistribution(["gini", "wrong"])}, n_trials=10
+        ).fit(x, y)
+    assert search.best_params_ == {"criterion": "gini"} and search.predict_proba(
+        x
+    ).shape == (150, 3)
     assert np.isnan(search.cv_results_["mean_test_score"]).sum() == 5
     with pytest.raises(InputError, match="'depth' is not known"):
         search.set_params(space={"depth": IntDistribution(1, 4)}).fit(x, y)

@@ -41,7 +41,9 @@ SPACE = {"x": FloatDistribution(0, 1), "kind": CategoricalDistribution(["a", "b"
 
 def start(folder, n_jobs, storage=None, hang_at=None):
     command = [sys.executable, "-c", SCRIPT, json.dumps([n_jobs, storage, hang_at])]
-    return subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True, start_new_session=True)
+    return subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.PIPE, text=True, start_new_session=True
+    )
 
 
 def result(process):
@@ -61,7 +63,11 @@ def hanging(folder, hang_at):
 
 def assert_all_end(children):
     def alive():
-        return [child for child in children if child.is_running() and child.status() != psutil.STATUS_ZOMBIE]
+        return [
+            child
+            for child in children
+            if child.is_running() and child.status() != psutil.STATUS_ZOMBIE
+        ]
 
     for _ in range(200):
         if not psutil.wait_procs(alive(), timeout=0.1)[1]:
@@ -82,7 +88,9 @@ def test_killed_search_resumes_to_the_same_table(unbroken, tmp_path):
     process.kill()
     assert_all_end(children)
     process.communicate()
-    stored = optuna.load_study(study_name=None, storage=f"sqlite:///{tmp_path / 'log.db'}").trials
+    stored = optuna.load_study(
+        study_name=None, storage=f"sqlite:///{tmp_path / 'log.db'}"
+    ).trials
     finished = [trial.params["x"] for trial in stored if trial.state.is_finished()]
     assert 12 <= len(finished) < len(stored) == 16
     (tmp_path / "calls").unlink()
@@ -103,11 +111,18 @@ def test_two_workers_and_dask_give_the_table_of_one(unbroken):
     def objective(params):
         for epoch in 1, 2:
             yield (params["x"] - 0.3) ** 2 + (params["kind"] == "a") + 1 / epoch
-        return {"value": (params["x"] - 0.3) ** 2 + (params["kind"] == "a") + 1 / 2, "process": os.getpid()}
+        return {
+            "value": (params["x"] - 0.3) ** 2 + (params["kind"] == "a") + 1 / 2,
+            "process": os.getpid(),
+        }
 
     def check(study):
         assert [[t.params, t.state.name, t.value] for t in study.trials] == unbroken
-        return {trial.user_attrs["process"] for trial in study.trials if trial.value is not None}
+        return {
+            trial.user_attrs["process"]
+            for trial in study.trials
+            if trial.value is not None
+        }
 
     processes = check(tune(objective, SPACE, 22, n_jobs=2))
     assert not any(map(psutil.pid_exists, processes))
@@ -127,5 +142,7 @@ def test_dead_worker_is_one_failed_trial():
         return params["x"]
 
     study = tune(objective, SPACE, 8, n_jobs=2, first=[{"x": 0.1}, {"x": 0.5}])
-    assert [trial.state.name for trial in study.trials] == ["COMPLETE", "FAIL"] + ["COMPLETE"] * 6
+    assert [trial.state.name for trial in study.trials] == ["COMPLETE", "FAIL"] + [
+        "COMPLETE"
+    ] * 6
     assert "TerminatedWorkerError" in study.trials[1].user_attrs["cause"]

@@ -9,7 +9,15 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables import Encoder, audit, fill_short_gaps, find_column, repair_outliers, target_column, write_csv
+from ssa_lib.tables import (
+    Encoder,
+    audit,
+    fill_short_gaps,
+    find_column,
+    repair_outliers,
+    target_column,
+    write_csv,
+)
 
 NAN = np.nan
 
@@ -25,7 +33,9 @@ def mixed():
         "spare": NAN,
         "remark": [f"note {row}" for row in range(40)],
     }
-    return pd.DataFrame(columns, pd.date_range("2020", periods=40, freq="h", name="time"))
+    return pd.DataFrame(
+        columns, pd.date_range("2020", periods=40, freq="h", name="time")
+    )
 
 
 def test_audit_lists_every_doubt(mixed):
@@ -57,8 +67,14 @@ def test_audit_of_a_clean_table_is_empty(mixed):
         (pd.DataFrame(), "no time column"),
         (pd.DataFrame([[1, 1], [1, 2]], columns=["a", "a"]), "constant"),
         (pd.DataFrame({0: pd.array([1, None, 5], "Int64")}), "missing values"),
-        (pd.DataFrame({"a": [1, 5]}, pd.DatetimeIndex(["2020", None])), "no regular steps"),
-        (pd.DataFrame({"a": pd.date_range("2020", periods=3)}), "free text (2020-01-01 00:00:00)"),
+        (
+            pd.DataFrame({"a": [1, 5]}, pd.DatetimeIndex(["2020", None])),
+            "no regular steps",
+        ),
+        (
+            pd.DataFrame({"a": pd.date_range("2020", periods=3)}),
+            "free text (2020-01-01 00:00:00)",
+        ),
         (pd.DataFrame({"a": pd.Categorical([1, 5, 1, 5])}), "text with few categories"),
     ],
 )
@@ -79,7 +95,11 @@ def test_find_column(mixed):
 def test_target_column(mixed):
     target = target_column(pd.DataFrame({"Y": [1, np.inf, "3"]}), "y")
     pd.testing.assert_series_equal(target, pd.Series([1, NAN, 3], name="Y"))
-    for name, message in {"plant": "constant at 7", "spare": "empty", "remark": "'note 0'"}.items():
+    for name, message in {
+        "plant": "constant at 7",
+        "spare": "empty",
+        "remark": "'note 0'",
+    }.items():
         with pytest.raises(InputError, match=message):
             target_column(mixed, name)
 
@@ -88,8 +108,19 @@ def test_encoder(mixed):
     encoder = Encoder(**json.loads(json.dumps(dataclasses.asdict(Encoder.fit(mixed)))))
     assert encoder.columns == ["Load (kW)", "on", "shift"]
     assert list(encoder.left_out) == ["No", "plant", "spare", "remark"]
-    rows = pd.DataFrame({"SHIFT": ["night", "new", None], "on": [True, False, None], "load (kw)": [1, NAN, 3]})
-    expected = {"Load (kW)": [1, NAN, 3], "on": [1, 0, NAN], "shift=day": [0, 0, NAN], "shift=night": [1, 0, NAN]}
+    rows = pd.DataFrame(
+        {
+            "SHIFT": ["night", "new", None],
+            "on": [True, False, None],
+            "load (kw)": [1, NAN, 3],
+        }
+    )
+    expected = {
+        "Load (kW)": [1, NAN, 3],
+        "on": [1, 0, NAN],
+        "shift=day": [0, 0, NAN],
+        "shift=night": [1, 0, NAN],
+    }
     assert_frame_equal(encoder.transform(rows), pd.DataFrame(expected))
     assert_frame_equal(encoder.transform(rows[:1]), pd.DataFrame(expected)[:1])
     with pytest.raises(InputError, match="no column 'on'"):
@@ -100,14 +131,22 @@ def test_encoder(mixed):
 
 def test_encoder_tells_row_numbers_from_counts():
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"row": rng.permutation(50), "count": rng.choice(999, 50, replace=False), "none": 1})
+    frame = pd.DataFrame(
+        {
+            "row": rng.permutation(50),
+            "count": rng.choice(999, 50, replace=False),
+            "none": 1,
+        }
+    )
     assert Encoder.fit(frame).columns == ["count"]
     assert Encoder.fit(frame[["none"]]).transform(frame).shape == (50, 0)
 
 
 def test_fill_short_gaps():
     frame = pd.DataFrame({"y": [NAN, 1, NAN, NAN, NAN, 5]})
-    np.testing.assert_array_equal(fill_short_gaps(frame, limit=2)["y"], [NAN, 1, 1, 1, NAN, 5])
+    np.testing.assert_array_equal(
+        fill_short_gaps(frame, limit=2)["y"], [NAN, 1, 1, 1, NAN, 5]
+    )
     assert_frame_equal(fill_short_gaps(frame, limit=0), frame)
 
 
@@ -131,7 +170,9 @@ def test_repairs_never_look_ahead(repair):
 
 def test_exported_text_stays_text(tmp_path):
     index = pd.Index(["@a", "b"], name="+i")
-    frame = pd.DataFrame({"=1+1": ["=2", "-x"], '负荷 "A"': [-1.5, 2], "mixed": [-3, "\t=4"]}, index)
+    frame = pd.DataFrame(
+        {"=1+1": ["=2", "-x"], '负荷 "A"': [-1.5, 2], "mixed": [-3, "\t=4"]}, index
+    )
     before = frame.copy()
     write_csv(frame, path := tmp_path / "out.csv")
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")

@@ -22,14 +22,37 @@ def steps(freq, start="2020-01-01", n=60, **options):
 
 CALENDARS = {
     freq: steps(freq)
-    for freq in ["100ms", "s", "7min", "h", "D", "B", "W", "4W", "MS", "ME", "BMS", "BME", "QS", "QE", "YS", "YE"]
+    for freq in [
+        "100ms",
+        "s",
+        "7min",
+        "h",
+        "D",
+        "B",
+        "W",
+        "4W",
+        "MS",
+        "ME",
+        "BMS",
+        "BME",
+        "QS",
+        "QE",
+        "YS",
+        "YE",
+    ]
 } | {
     "mid-month": steps("MS") + pd.Timedelta(days=14),
-    "the 30th": pd.DatetimeIndex([pd.Timestamp("2020-01-30") + pd.DateOffset(months=n) for n in range(60)]),
+    "the 30th": pd.DatetimeIndex(
+        [pd.Timestamp("2020-01-30") + pd.DateOffset(months=n) for n in range(60)]
+    ),
     "half past": steps("h", "2020-01-01 00:30"),
     "nanosecond unit": steps("h").as_unit("ns"),
-    "Sunday to Thursday": steps(pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu")),
-    "hours of weekdays": steps("h", n=24 * 17)[steps("h", n=24 * 17).day_of_week < 5][:-2],
+    "Sunday to Thursday": steps(
+        pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu")
+    ),
+    "hours of weekdays": steps("h", n=24 * 17)[steps("h", n=24 * 17).day_of_week < 5][
+        :-2
+    ],
     "hours, clocks go back": steps("h", "2020-10-24", tz="Europe/Berlin"),
     "hours, clocks go forward": steps("h", "2020-03-28", tz="Europe/Berlin"),
     "hours, clocks change next": steps("h", "2020-10-22 18:00", tz="Europe/Berlin"),
@@ -46,7 +69,9 @@ def test_gaps_and_following_labels(name):
     whole = series(index[:-5])
     holed = whole.drop(index[[1, 7, 8]])
     grid = Grid(**json.loads(json.dumps(dataclasses.asdict(Grid.of(holed[::-1])))))
-    assert_frame_equal(grid.align(holed[::-1]), holed.reindex(whole.index), check_freq=False)
+    assert_frame_equal(
+        grid.align(holed[::-1]), holed.reindex(whole.index), check_freq=False
+    )
     assert list(grid.after(index[-6], 5)) == list(index[-5:])
 
 
@@ -58,10 +83,17 @@ def test_a_gap_breaks_windows():
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize(("freq", "jitter"), [("10s", 2), ("min", 4), ("h", 30), ("D", 600)])
+@pytest.mark.parametrize(
+    ("freq", "jitter"), [("10s", 2), ("min", 4), ("h", 30), ("D", 600)]
+)
 def test_jitter(freq, jitter, seed):
     index = steps(freq, n=300)
-    frame = series(index + pd.to_timedelta(np.random.default_rng(seed).integers(-jitter, jitter + 1, 300), "s"))
+    frame = series(
+        index
+        + pd.to_timedelta(
+            np.random.default_rng(seed).integers(-jitter, jitter + 1, 300), "s"
+        )
+    )
     assert_frame_equal(Grid.of(frame).align(frame), series(index), check_freq=False)
 
 
@@ -94,12 +126,19 @@ def test_periods_are_times():
 def test_duplicates_collapse_only_if_they_agree():
     frame = series(steps("h"))
     grid = Grid.of(frame)
-    assert_frame_equal(grid.align(pd.concat([frame, frame[3:5]])), frame, check_freq=False)
-    with pytest.raises(InputError, match="2020-01-01 03:00:00 has different readings of 'y'"):
+    assert_frame_equal(
+        grid.align(pd.concat([frame, frame[3:5]])), frame, check_freq=False
+    )
+    with pytest.raises(
+        InputError, match="2020-01-01 03:00:00 has different readings of 'y'"
+    ):
         grid.align(pd.concat([frame, frame[3:5] + 1]))
 
 
-@pytest.mark.parametrize("stamp", ["2020-01-01 00:10:30", "2021-01-01 00:10:00", "2200-01-01 00:10:00", "1020-01-01"])
+@pytest.mark.parametrize(
+    "stamp",
+    ["2020-01-01 00:10:30", "2021-01-01 00:10:00", "2200-01-01 00:10:00", "1020-01-01"],
+)
 def test_a_misplaced_time_is_named(stamp):
     frame = series(steps("min").delete(10).insert(10, pd.Timestamp(stamp)))
     with pytest.raises(InputError, match=stamp):
@@ -125,7 +164,10 @@ def test_newer_rows_must_fit_the_grid():
             grid.align(other)
 
 
-@pytest.mark.parametrize(("times", "message"), [(["2020"], "at least 2"), (["2020", None], "Row 2 has no time")])
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [(["2020"], "at least 2"), (["2020", None], "Row 2 has no time")],
+)
 def test_no_step(times, message):
     with pytest.raises(InputError, match=message):
         Grid.of(series(pd.DatetimeIndex(times)))

@@ -30,15 +30,33 @@ def table(times=TIMES, names=("load", "temp"), seed=0):
 CLEAN = table()
 
 
-def written(frame=CLEAN, sep=",", stamp="%Y-%m-%d %H:%M", number="{:.2f}", marks=".,", blank="", head=None):
+def written(
+    frame=CLEAN,
+    sep=",",
+    stamp="%Y-%m-%d %H:%M",
+    number="{:.2f}",
+    marks=".,",
+    blank="",
+    head=None,
+):
     """The frame as text. `marks` are the decimal mark and the thousands separator."""
 
     def cell(value):
-        text = blank if np.isnan(value) else number.format(value).translate(str.maketrans(".,", marks))
+        text = (
+            blank
+            if np.isnan(value)
+            else number.format(value).translate(str.maketrans(".,", marks))
+        )
         return f'"{text}"' if sep in text and '"' not in text else text
 
-    rows = [[label.strftime(stamp), *map(cell, row)] for label, row in zip(frame.index, frame.to_numpy(), strict=True)]
-    return "".join(sep.join(row) + "\n" for row in [[head or frame.index.name, *frame.columns], *rows])
+    rows = [
+        [label.strftime(stamp), *map(cell, row)]
+        for label, row in zip(frame.index, frame.to_numpy(), strict=True)
+    ]
+    return "".join(
+        sep.join(row) + "\n"
+        for row in [[head or frame.index.name, *frame.columns], *rows]
+    )
 
 
 @pytest.fixture
@@ -56,7 +74,10 @@ def assert_same(found, expected=CLEAN):
 
 
 def findings(frame):
-    return {(column, finding): count for column, finding, count, _ in audit(frame).to_numpy()}
+    return {
+        (column, finding): count
+        for column, finding, count, _ in audit(frame).to_numpy()
+    }
 
 
 PLAIN = written()
@@ -92,7 +113,9 @@ FORMS = {
     "units row": f"{HEADER}\nUTC,kW,°C\n{BODY}",
     "comments": f"# from the historian\n{HEADER}\n# restarted\n{BODY}# end\n",
     "spaces in names": f" time , load ,temp \n{BODY}",
-    "empty rows": "\n\n" + PLAIN.replace("\n2020-02-01 00", "\n,,\n\n2020-02-01 00") + ",,\n,,\n",
+    "empty rows": "\n\n"
+    + PLAIN.replace("\n2020-02-01 00", "\n,,\n\n2020-02-01 00")
+    + ",,\n,,\n",
     "empty columns": "".join(f",{line},,\n" for line in PLAIN.splitlines()),
     "trailing separator": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "footer": PLAIN + "Total,48000.5,3\n\nEnd of report\n",
@@ -109,7 +132,9 @@ FORMS = {
     "compact seconds": written(stamp="%Y%m%d%H%M%S"),
     "chinese": written(stamp="%Y年%m月%d日 %H:%M").replace("年0", "年"),
     "chinese hours": written(stamp="%Y年%m月%d日%H时"),
-    "chinese half days": written(stamp="%Y/%m/%d %p%I:%M").replace("AM", "上午").replace("PM", "下午"),
+    "chinese half days": written(stamp="%Y/%m/%d %p%I:%M")
+    .replace("AM", "上午")
+    .replace("PM", "下午"),
     "midnight left out": written(stamp="%d/%m/%Y %H:%M").replace(" 00:00", ""),
     "24:00": written(CLEAN.shift(-1, "min"))
     .replace("23:59", "24:00")
@@ -119,7 +144,9 @@ FORMS = {
     "date and time": written(stamp="%d/%m/%Y,%H:%M:%S", head="Date,Time"),
     "date and hour": written(stamp="%Y%m%d,%H", head="日期,小时"),
     "date and hhmm": written(stamp="%Y-%m-%d,%H%M", head="date,time"),
-    "date at midnight and hour": written(stamp="%Y-%m-%d 00:00:00,%H", head="date,hour"),
+    "date at midnight and hour": written(
+        stamp="%Y-%m-%d 00:00:00,%H", head="date,hour"
+    ),
     "dotted clock": written(stamp="%d/%m/%Y;%H.%M.%S", sep=";", head="Date;Time"),
     "intervals": written(stamp="%Y-%m-%d,%H:00-%H:59", head="date,time"),
     "header as a comment": "# " + written(sep=" ", stamp="%Y-%m-%dT%H:%M"),
@@ -135,7 +162,14 @@ def test_form_gives_the_clean_table(read, form):
 @pytest.mark.parametrize(
     ("codec", "names"),
     [(codec, ("负荷", "温度")) for codec in ("utf-8", "utf-8-sig", "utf-16", "gb18030")]
-    + [("cp1252", names) for names in [("Wärme", "Température"), ("Preis €", "Temp °C"), ("µg", "T (°F)")]],
+    + [
+        ("cp1252", names)
+        for names in [
+            ("Wärme", "Température"),
+            ("Preis €", "Temp °C"),
+            ("µg", "T (°F)"),
+        ]
+    ],
 )
 def test_encodings(read, codec, names):
     assert_same(read(written(table(names=names)), codec), table(names=names))
@@ -144,13 +178,20 @@ def test_encodings(read, codec, names):
 def test_options_overrule_the_guesses(read):
     expected = table(names=("Höhe", "°C"))
     text = written(expected, sep="~")
-    assert_same(read(text, "cp1252", encoding="cp1252", separator="~", time=" TIME "), expected)
+    assert_same(
+        read(text, "cp1252", encoding="cp1252", separator="~", time=" TIME "), expected
+    )
 
 
-MISDECODED = pytest.mark.xfail(reason="charset-normalizer takes these Windows-1252 names for GB18030")
+MISDECODED = pytest.mark.xfail(
+    reason="charset-normalizer takes these Windows-1252 names for GB18030"
+)
 
 
-@pytest.mark.parametrize("seed", [pytest.param(n, marks=[MISDECODED] * (n in (18, 66, 99))) for n in range(100)])
+@pytest.mark.parametrize(
+    "seed",
+    [pytest.param(n, marks=[MISDECODED] * (n in (18, 66, 99))) for n in range(100)],
+)
 def test_random_dialects(read, seed):
     rng = np.random.default_rng(seed)
 
@@ -164,12 +205,18 @@ def test_random_dialects(read, seed):
         ("gb18030", ("负荷", "温度")),
         ("cp1252", ("Wärme", "débit")),
     )
-    start = pd.Timestamp(rng.integers(1990, 2040), rng.integers(1, 13), rng.integers(13, 29))
-    times = pd.date_range(start, periods=rng.integers(8, 260), freq=pick("15min", "h", "D"), name="time")
+    start = pd.Timestamp(
+        rng.integers(1990, 2040), rng.integers(1, 13), rng.integers(13, 29)
+    )
+    times = pd.date_range(
+        start, periods=rng.integers(8, 260), freq=pick("15min", "h", "D"), name="time"
+    )
     clean = table(times, names, seed)
     clean.iloc[rng.integers(len(clean), size=2), 1] = NAN
     sep = pick(",", ";", "\t", "|")
-    day = pick("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%d %b %Y", "%Y/%m/%d")
+    day = pick(
+        "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%d %b %Y", "%Y/%m/%d"
+    )
     join = pick(" ", sep)
     text = written(
         clean[:: pick(1, -1)],
@@ -180,44 +227,77 @@ def test_random_dialects(read, seed):
         blank=pick("", "NA", "?", "-", "-9999", "#N/A"),
         head=f"date{sep}time" if join == sep else "time",
     )
-    text = pick("", "Export\n", f"Site{sep}North\n\n") + text + pick("", "\n\n", sep * 2 + "\n", "End of report\n")
+    text = (
+        pick("", "Export\n", f"Site{sep}North\n\n")
+        + text
+        + pick("", "\n\n", sep * 2 + "\n", "End of report\n")
+    )
     assert_same(read(text.replace("\n", pick("\n", "\r\n")), codec), clean)
 
 
 @pytest.mark.parametrize("title", ["", "Logger\n"])
 def test_no_header(read, title):
     text = "".join(f"  {a:9.2f} {b:9.2f} {a:9.2f}\n" for a, b in CLEAN.to_numpy())
-    expected = pd.DataFrame(CLEAN.to_numpy()[:, [0, 1, 0]], columns=["column_1", "column_2", "column_3"])
+    expected = pd.DataFrame(
+        CLEAN.to_numpy()[:, [0, 1, 0]], columns=["column_1", "column_2", "column_3"]
+    )
     assert_same(read(title + text), expected)
-    assert_same(read(BODY), CLEAN.set_axis(["column_2", "column_3"], axis=1).rename_axis("column_1"))
+    assert_same(
+        read(BODY),
+        CLEAN.set_axis(["column_2", "column_3"], axis=1).rename_axis("column_1"),
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("wind speed\n1.5\n\n2.5\nNA\n4\n5\n\n", {"wind speed": [1.5, NAN, 2.5, NAN, 4, 5]}),
+        (
+            "wind speed\n1.5\n\n2.5\nNA\n4\n5\n\n",
+            {"wind speed": [1.5, NAN, 2.5, NAN, 4, 5]},
+        ),
         ("Last\n1,5\n2,25\n3\n", {"Last": [1.5, 2.25, 3]}),
         ("1.5\n2.5\n", {"column_1": [1.5, 2.5]}),
         ("a,b\n1,2\n1,2\n1,2\n", {"a": [1, 1, 1], "b": [2, 2, 2]}),
         ("a,b\n1.5,x\n", {"a": [1.5], "b": ["x"]}),
-        ("850,852,fat\n.1,.2,3\n.3,.4,5\n", {"850": [0.1, 0.3], "852": [0.2, 0.4], "fat": [3, 5]}),
+        (
+            "850,852,fat\n.1,.2,3\n.3,.4,5\n",
+            {"850": [0.1, 0.3], "852": [0.2, 0.4], "fat": [3, 5]},
+        ),
         ("0,1,2\n5,6,7\n8,9,4\n", {"0": [5, 8], "1": [6, 9], "2": [7, 4]}),
         ("a,b\n1,2\nNA,NA\n3,4\n", {"a": [1, NAN, 3], "b": [2, NAN, 4]}),
-        ("a,b,c\n" + "1,2,3\n4,5\n" * 20, {"a": [1, 4] * 20, "b": [2, 5] * 20, "c": [3, NAN] * 20}),
-        ("batch,y\n20200101,1\n20200101,1\n20200102,2\n", {"batch": [20200101, 20200101, 20200102], "y": [1, 1, 2]}),
-        ("level,y\nlow,1\nhigh,2\nmax,3\nTotal,6\n", {"level": ["low", "high", "max"], "y": [1, 2, 3]}),
+        (
+            "a,b,c\n" + "1,2,3\n4,5\n" * 20,
+            {"a": [1, 4] * 20, "b": [2, 5] * 20, "c": [3, NAN] * 20},
+        ),
+        (
+            "batch,y\n20200101,1\n20200101,1\n20200102,2\n",
+            {"batch": [20200101, 20200101, 20200102], "y": [1, 1, 2]},
+        ),
+        (
+            "level,y\nlow,1\nhigh,2\nmax,3\nTotal,6\n",
+            {"level": ["low", "high", "max"], "y": [1, 2, 3]},
+        ),
         ("a,b,c\n0,1,2\n8,9,4\n", {"a": [0, 8], "b": [1, 9], "c": [2, 4]}),
         ("a,a\n1,2\n3,4\n", {"a": [1, 3], "a_2": [2, 4]}),
-        ("Time (h),year\n0.5,2011\n1,2011\n0.5,2012\n", {"Time (h)": [0.5, 1, 0.5], "year": [2011, 2011, 2012]}),
+        (
+            "Time (h),year\n0.5,2011\n1,2011\n0.5,2012\n",
+            {"Time (h)": [0.5, 1, 0.5], "year": [2011, 2011, 2012]},
+        ),
         ("year,y\n2012,1\n2011,2\n", {"year": [2012, 2011], "y": [1, 2]}),
-        ("day,y\n2020-01-05,1\n2020-01-05,1\n", {"day": ["2020-01-05"] * 2, "y": [1, 1]}),
+        (
+            "day,y\n2020-01-05,1\n2020-01-05,1\n",
+            {"day": ["2020-01-05"] * 2, "y": [1, 1]},
+        ),
         (
             "on,kind,y\nTRUE,None,1\nfalse,max,2\nTrue,max,3\n",
             {"on": [True, False, True], "kind": ["None", "max", "max"], "y": [1, 2, 3]},
         ),
         ('n,y\n"1,234",(5.5)\n987,2.5-\n', {"n": [1234, 987], "y": [-5.5, -2.5]}),
         ("n;y\n1.234;0,5\n987;1,234\n", {"n": [1234, 987], "y": [0.5, 1.234]}),
-        ("n;y\n" + "1.234;0\n" * 300 + "5;0,5\n", {"n": [1234] * 300 + [5], "y": [0] * 300 + [0.5]}),
+        (
+            "n;y\n" + "1.234;0\n" * 300 + "5;0,5\n",
+            {"n": [1234] * 300 + [5], "y": [0] * 300 + [0.5]},
+        ),
     ],
     ids=itertools.count(),
 )
@@ -227,8 +307,26 @@ def test_rows_as_steps(read, text, expected):
 
 @pytest.mark.parametrize(
     ("freq", "stamp"),
-    [("D", "%Y%m%d"), ("D", "%Y年%m月%d日"), ("D", "%y-%m-%d"), ("D", "%d/%m/%y"), ("W-MON", "%G-W%V")]
-    + [("MS", stamp) for stamp in ("%Y-%m", "%Y%m", "%b-%y", "%B %Y", "%Y年%m月", "%m/%Y", "%d/%m/%Y", "%m/%d/%y")],
+    [
+        ("D", "%Y%m%d"),
+        ("D", "%Y年%m月%d日"),
+        ("D", "%y-%m-%d"),
+        ("D", "%d/%m/%y"),
+        ("W-MON", "%G-W%V"),
+    ]
+    + [
+        ("MS", stamp)
+        for stamp in (
+            "%Y-%m",
+            "%Y%m",
+            "%b-%y",
+            "%B %Y",
+            "%Y年%m月",
+            "%m/%Y",
+            "%d/%m/%Y",
+            "%m/%d/%y",
+        )
+    ],
 )
 def test_dates_without_a_clock(read, freq, stamp):
     clean = table(pd.date_range("2020-01-01", periods=40, freq=freq, name="date"))
@@ -240,11 +338,27 @@ def test_dates_without_a_clock(read, freq, stamp):
     [
         ("q,y\n2020Q4,1\n2021Q1,2\n", {}, ["2020-10-01", "2021-01-01"]),
         ("year,month,y\n2020,12,1\n2021,1,2\n", {}, ["2020-12-01", "2021-01-01"]),
-        ("year,month,y\n2020,12,1\n2021,1,2\n", {"time": "year"}, ["2020-12-01", "2021-01-01"]),
+        (
+            "year,month,y\n2020,12,1\n2021,1,2\n",
+            {"time": "year"},
+            ["2020-12-01", "2021-01-01"],
+        ),
         ("year,y\n2020,1\n2021,2\n", {"time": "year"}, ["2020-01-01", "2021-01-01"]),
-        ("t,y\n43831.5,1\n43832,2\n", {"time": "t"}, ["2020-01-01 12:00", "2020-01-02"]),
-        ("timestamp,y\n1577836800000,1\n1577840400000,2\n", {}, ["2020-01-01 00:00Z", "2020-01-01 01:00Z"]),
-        ("date,hour,y\n2020-01-01,23,1\n2020-01-01,24,2\n", {}, ["2020-01-01 23:00", "2020-01-02"]),
+        (
+            "t,y\n43831.5,1\n43832,2\n",
+            {"time": "t"},
+            ["2020-01-01 12:00", "2020-01-02"],
+        ),
+        (
+            "timestamp,y\n1577836800000,1\n1577840400000,2\n",
+            {},
+            ["2020-01-01 00:00Z", "2020-01-01 01:00Z"],
+        ),
+        (
+            "date,hour,y\n2020-01-01,23,1\n2020-01-01,24,2\n",
+            {},
+            ["2020-01-01 23:00", "2020-01-02"],
+        ),
         (
             "date,time,y\n2020-01-01,01:00,1\n2020-01-01,02:00,2\n",
             {"time": "time"},
@@ -255,23 +369,53 @@ def test_dates_without_a_clock(read, freq, stamp):
             {"time": ["d", "at"]},
             ["2020-01-01 1:00", "2020-01-02 2:00"],
         ),
-        ("date,hour,y\n2020-01-01,17,1\n2020-01-02,9,2\n", {}, ["2020-01-01", "2020-01-02"]),
-        ("date,sunrise,y\n2020-01-01,07:10,1\n2020-01-02,07:11,2\n", {}, ["2020-01-01", "2020-01-02"]),
-        ("a,b,y\n2020-01-01,2021-01-02,1\n2020-01-02,2021-01-03,2\n", {"time": "B"}, ["2021-01-02", "2021-01-03"]),
-        ("t,y\n01/02/2020,1\n02/02/2020,2\n", {"dayfirst": True}, ["2020-02-01", "2020-02-02"]),
-        ("t,y\n01/02/2020,1\n02/02/2020,2\n", {"dayfirst": False}, ["2020-01-02", "2020-02-02"]),
-        ("t,y\n2020-01-02,1\n2020-01-03,2\n", {"dayfirst": True}, ["2020-01-02", "2020-01-03"]),
+        (
+            "date,hour,y\n2020-01-01,17,1\n2020-01-02,9,2\n",
+            {},
+            ["2020-01-01", "2020-01-02"],
+        ),
+        (
+            "date,sunrise,y\n2020-01-01,07:10,1\n2020-01-02,07:11,2\n",
+            {},
+            ["2020-01-01", "2020-01-02"],
+        ),
+        (
+            "a,b,y\n2020-01-01,2021-01-02,1\n2020-01-02,2021-01-03,2\n",
+            {"time": "B"},
+            ["2021-01-02", "2021-01-03"],
+        ),
+        (
+            "t,y\n01/02/2020,1\n02/02/2020,2\n",
+            {"dayfirst": True},
+            ["2020-02-01", "2020-02-02"],
+        ),
+        (
+            "t,y\n01/02/2020,1\n02/02/2020,2\n",
+            {"dayfirst": False},
+            ["2020-01-02", "2020-02-02"],
+        ),
+        (
+            "t,y\n2020-01-02,1\n2020-01-03,2\n",
+            {"dayfirst": True},
+            ["2020-01-02", "2020-01-03"],
+        ),
         (
             "t,y\n2020-01-02 08:00+08:00,1\n2020-01-02 09:00+08:00,2\n",
             {},
             ["2020-01-02 08:00+08:00", "2020-01-02 09:00+08:00"],
         ),
-        ("t,y\n2020-03-29 00:00+01:00,1\n2020-03-30 00:00+02:00,2\n", {}, ["2020-03-29", "2020-03-30"]),
+        (
+            "t,y\n2020-03-29 00:00+01:00,1\n2020-03-30 00:00+02:00,2\n",
+            {},
+            ["2020-03-29", "2020-03-30"],
+        ),
     ],
 )
 def test_other_times(read, text, options, times):
     frame = read(text, **options)
-    assert [str(label) for label in frame.index] == [str(pd.Timestamp(label)) for label in times]
+    assert [str(label) for label in frame.index] == [
+        str(pd.Timestamp(label)) for label in times
+    ]
     assert frame["y"].tolist() == [1, 2]
 
 
@@ -280,8 +424,15 @@ def test_time_can_be_turned_off(read):
 
 
 def test_wavelengths_are_names(read):
-    spectra = pd.DataFrame(np.random.default_rng(0).random((5, 150)).round(4), columns=map(str, range(800, 1100, 2)))
-    for expected in (spectra, spectra.assign(fat=1.5), spectra.assign(sample=list("abcde"))):
+    spectra = pd.DataFrame(
+        np.random.default_rng(0).random((5, 150)).round(4),
+        columns=map(str, range(800, 1100, 2)),
+    )
+    for expected in (
+        spectra,
+        spectra.assign(fat=1.5),
+        spectra.assign(sample=list("abcde")),
+    ):
         assert_same(read(expected.to_csv(index=False)), expected)
 
 
@@ -292,12 +443,19 @@ def test_one_late_row_decides_day_first_for_the_whole_column(read):
 
 @pytest.mark.parametrize("day", ["2020-03-28", "2020-10-24"])
 def test_daylight_saving(read, day):
-    clean = table(pd.date_range(day, periods=48, freq="h", tz="Europe/Berlin", name="time"))
-    assert_same(read(written(clean, stamp="%Y-%m-%dT%H:%M:%S%z")), clean.tz_convert("UTC"))
+    clean = table(
+        pd.date_range(day, periods=48, freq="h", tz="Europe/Berlin", name="time")
+    )
+    assert_same(
+        read(written(clean, stamp="%Y-%m-%dT%H:%M:%S%z")), clean.tz_convert("UTC")
+    )
     assert_same(read(written(clean[::-1]), timezone="Europe/Berlin"), clean)
 
 
-@pytest.mark.parametrize("blank", ["", "NA", "?", "-", "null", "Bad", "#DIV/0!", "inf", "-9999", "999.9", "-99"])
+@pytest.mark.parametrize(
+    "blank",
+    ["", "NA", "?", "-", "null", "Bad", "#DIV/0!", "inf", "-9999", "999.9", "-99"],
+)
 def test_missing_values(read, blank):
     clean = CLEAN.copy()
     clean.iloc[[0, 5, 23], 1] = NAN
@@ -308,7 +466,11 @@ def test_missing_values(read, blank):
 
 def test_a_mark_that_first_appears_deep_in_a_long_file(read):
     frame = read("a;y\n" + "1;2,5\n" * 270_000 + "2;Bad\n")
-    assert (frame["y"].sum(), frame["y"].count(), len(frame)) == (675_000, 270_000, 270_001)
+    assert (frame["y"].sum(), frame["y"].count(), len(frame)) == (
+        675_000,
+        270_000,
+        270_001,
+    )
 
 
 def test_several_codes_in_one_column(read):
@@ -336,10 +498,18 @@ def test_real_zeros_and_extremes_stay(read, values):
 
 
 def test_rows_that_share_a_time(read):
-    frame = read("t,batch,y\n2020-01-01,1,5\n2020-01-01,1,5\n2020-01-02,1,6\n2020-01-01,2,7\n")
+    frame = read(
+        "t,batch,y\n2020-01-01,1,5\n2020-01-01,1,5\n2020-01-02,1,6\n2020-01-01,2,7\n"
+    )
     assert frame["y"].tolist() == [5, 7, 6]
     assert findings(frame)["t", "identical duplicate rows"] == 1
-    assert findings(frame)["t", "conflicting readings at one time, first of 'batch' at 2020-01-01 00:00:00"] == 1
+    assert (
+        findings(frame)[
+            "t",
+            "conflicting readings at one time, first of 'batch' at 2020-01-01 00:00:00",
+        ]
+        == 1
+    )
     with pytest.raises(InputError, match="2020-01-01 00:00:00 has different readings"):
         Grid.of(frame).align(frame)
 
@@ -353,19 +523,34 @@ def test_stray_text_is_named_and_not_erased(read):
 def test_decimal_option_settles_an_ambiguous_file(read):
     assert read("a;y\n1;1.234\n2;2.345\n", decimal=",")["y"].tolist() == [1234, 2345]
     assert read("a;y\n1;1.234\n2;2.345\n", decimal=".")["y"].tolist() == [1.234, 2.345]
-    assert read('a,y\n1,"1,234"\n2,"2,345"\n', decimal=",")["y"].tolist() == [1.234, 2.345]
+    assert read('a,y\n1,"1,234"\n2,"2,345"\n', decimal=",")["y"].tolist() == [
+        1.234,
+        2.345,
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("t,y\n01/02/2020,1\n02/02/2020,2\n", {}, r"'01/02/2020'.*dayfirst=True \(--dayfirst\).*--monthfirst"),
+        (
+            "t,y\n01/02/2020,1\n02/02/2020,2\n",
+            {},
+            r"'01/02/2020'.*dayfirst=True \(--dayfirst\).*--monthfirst",
+        ),
         ("t,y\n13/02/2020,1\n14/02/2020,1\n02/15/2020,2\n", {}, "'02/15/2020'"),
-        ("t,y\n13/02/2020,1\n14/02/2020,2\n", {"dayfirst": False}, "'13/02/2020'.*month first"),
+        (
+            "t,y\n13/02/2020,1\n14/02/2020,2\n",
+            {"dayfirst": False},
+            "'13/02/2020'.*month first",
+        ),
         ("t,y\n2020-02-28,1\n2020-02-30,2\n2020-03-01,3\n", {}, "'2020-02-30'"),
         ("t,y\n2020-02-28 10:00,1\n2020-02-28 25:00,2\n", {}, "'25:00'"),
         ("t,y\n2020-02-27,1\n,2\n2020-02-29,3\n", {}, "Row 2 has readings but no time"),
-        ("t,y\n2020-02-27 01:00+01:00,1\n2020-02-27 02:00,2\n", {}, "'2020-02-27 02:00'.*offset"),
+        (
+            "t,y\n2020-02-27 01:00+01:00,1\n2020-02-27 02:00,2\n",
+            {},
+            "'2020-02-27 02:00'.*offset",
+        ),
         ("a;y\n1;1.234\n2;2.345\n", {}, r"'1.234'.*--decimal"),
         ("a\ty\n1\t1,234\n2\t2,345\n", {}, r"'1,234'.*--decimal"),
         ("a;y\n1;1.5\n2;2,5\n", {}, "'1.5' and '2,5'"),
@@ -410,7 +595,9 @@ def save_workbook(path, sheets):
             sheet = book.add_sheet(name)
             for row, cells in enumerate(rows):
                 for column, cell in enumerate(cells):
-                    sheet.write(row, column, cell, *[dated] * isinstance(cell, datetime))
+                    sheet.write(
+                        row, column, cell, *[dated] * isinstance(cell, datetime)
+                    )
     book.save(path)
     return path
 
@@ -418,7 +605,12 @@ def save_workbook(path, sheets):
 @pytest.mark.parametrize("suffix", [".xlsx", ".xls"])
 def test_workbooks(tmp_path, suffix):
     def rows(frame):
-        return [["Export"], [], ["time", *frame.columns], *([t.to_pydatetime(), *x] for t, *x in frame.itertuples())]
+        return [
+            ["Export"],
+            [],
+            ["time", *frame.columns],
+            *([t.to_pydatetime(), *x] for t, *x in frame.itertuples()),
+        ]
 
     other = table(seed=1)
     sheets = {"Notes": [["Read me"]], "一月": rows(CLEAN), "Line 2": rows(other)}
@@ -433,14 +625,20 @@ def test_workbooks(tmp_path, suffix):
 
 def test_workbook_with_date_and_clock_cells(tmp_path):
     day = datetime(2020, 1, 1)
-    rows = [["date", "time", "y", "z"], [day, time(23), 1.234, "0,5"], [day, timedelta(hours=24), 2.345, "1.234,5"]]
+    rows = [
+        ["date", "time", "y", "z"],
+        [day, time(23), 1.234, "0,5"],
+        [day, timedelta(hours=24), 2.345, "1.234,5"],
+    ]
     frame = read_table(save_workbook(tmp_path / "book.xlsx", {"s": rows}))
     times = pd.date_range("2020-01-01 23:00", periods=2, freq="h", name="time")
     assert_same(frame, pd.DataFrame({"y": [1.234, 2.345], "z": [0.5, 1234.5]}, times))
 
 
 def test_workbook_text_that_may_be_thousands(tmp_path):
-    path = save_workbook(tmp_path / "book.xlsx", {"s": [["a", "y"], [1, "1.234"], [2, "2.345"]]})
+    path = save_workbook(
+        tmp_path / "book.xlsx", {"s": [["a", "y"], [1, "1.234"], [2, "2.345"]]}
+    )
     with pytest.raises(InputError, match="--decimal"):
         read_table(path)
     assert read_table(path, decimal=",")["y"].tolist() == [1234, 2345]
@@ -454,7 +652,9 @@ def test_text_limits(read, monkeypatch, what):
 
 
 @pytest.mark.parametrize(
-    ("sheet", "what"), [(b'<dimension ref="A1:XFD1048576"/>', "cells"), (b" " * 2000, "unpacked bytes")], ids=range(2)
+    ("sheet", "what"),
+    [(b'<dimension ref="A1:XFD1048576"/>', "cells"), (b" " * 2000, "unpacked bytes")],
+    ids=range(2),
 )
 def test_workbook_is_refused_before_it_is_unpacked(tmp_path, monkeypatch, sheet, what):
     monkeypatch.setitem(files.LIMITS, "unpacked bytes", 1000)
@@ -467,7 +667,11 @@ def test_workbook_is_refused_before_it_is_unpacked(tmp_path, monkeypatch, sheet,
 @pytest.mark.parametrize("name", sorted(file.stem for file in DATA.glob("*.csv")))
 def test_bundled_data_is_what_pandas_reads(name):
     frame = load_dataset(name)
-    dated = {"index_col": 0, "parse_dates": True} if isinstance(frame.index, pd.DatetimeIndex) else {}
+    dated = (
+        {"index_col": 0, "parse_dates": True}
+        if isinstance(frame.index, pd.DatetimeIndex)
+        else {}
+    )
     assert_same(frame, pd.read_csv(DATA / f"{name}.csv", **dated))
     assert frame.attrs == {"repairs": []}
 
@@ -479,4 +683,9 @@ def test_unknown_dataset_lists_the_choices():
 
 def test_import_needs_only_pandas():
     code = "import sys, ssa_lib.tables; print({'charset_normalizer', 'python_calamine', 'sklearn'} & {*sys.modules})"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True
+        ).stdout
+        == "set()\n"
+    )

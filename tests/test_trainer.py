@@ -15,32 +15,57 @@ def wanted(x):
     return np.column_stack([x[:, -1, 0], -x[:, -3, 1]])
 
 
-@pytest.mark.parametrize("extra", [{}, {"layers": 2}, {"filters": 16, "kernel": 3}], ids=str)
+@pytest.mark.parametrize(
+    "extra", [{}, {"layers": 2}, {"filters": 16, "kernel": 3}], ids=str
+)
 def test_learns_a_rule_and_keras_gives_the_same_forecasts(extra):
     many = np.random.default_rng(1).normal(size=(3000, 6, 2))
     network = ssa.train_network(many, wanted(many), PARAMS | extra, epochs=15)
     forecasts = network.predict(X_NEW)
-    assert np.sqrt(np.mean((forecasts - wanted(X_NEW)) ** 2)) < 0.25  # guessing zero gives 1
+    assert (
+        np.sqrt(np.mean((forecasts - wanted(X_NEW)) ** 2)) < 0.25
+    )  # guessing zero gives 1
     twin = network.to_keras()
     np.testing.assert_allclose(twin(X_NEW), forecasts, atol=1e-4)
     kinds = [type(layer).__name__ for layer in twin.layers]
-    assert (kinds.count("LSTM"), kinds.count("Conv1D")) == (extra.get("layers", 1), "filters" in extra)
+    assert (kinds.count("LSTM"), kinds.count("Conv1D")) == (
+        extra.get("layers", 1),
+        "filters" in extra,
+    )
 
 
 def test_validation_stops_the_training_and_the_best_epoch_is_kept():
     noisy = wanted(X)[:40] + np.random.default_rng(1).normal(0, 2, (40, 2))
-    network = ssa.train_network(X[:40], noisy, PARAMS, (X_NEW, wanted(X_NEW)), epochs=200)
+    network = ssa.train_network(
+        X[:40], noisy, PARAMS, (X_NEW, wanted(X_NEW)), epochs=200
+    )
     losses = network.history["val_loss"]
     assert network.best_epoch == losses.idxmin() == len(losses) - 10
-    assert np.mean((network.predict(X_NEW) - wanted(X_NEW)) ** 2) == pytest.approx(losses.min(), rel=1e-4)
+    assert np.mean((network.predict(X_NEW) - wanted(X_NEW)) ** 2) == pytest.approx(
+        losses.min(), rel=1e-4
+    )
 
 
 def test_the_seed_and_each_setting_decide_the_result():
     def forecasts(params, **options):
-        return tuple(ssa.train_network(X, X[:, -1, 0], params, epochs=1, **options).predict(X_NEW[:3]))
+        return tuple(
+            ssa.train_network(X, X[:, -1, 0], params, epochs=1, **options).predict(
+                X_NEW[:3]
+            )
+        )
 
-    changes = [{}, {"units": 8}, {"dropout": 0.4}, {"learning_rate": 0.01}, {"batch_size": 64}]
-    results = [*map(forecasts, changes), forecasts({}, seed=1), forecasts({}, loss="mae")]
+    changes = [
+        {},
+        {"units": 8},
+        {"dropout": 0.4},
+        {"learning_rate": 0.01},
+        {"batch_size": 64},
+    ]
+    results = [
+        *map(forecasts, changes),
+        forecasts({}, seed=1),
+        forecasts({}, loss="mae"),
+    ]
     assert len(set(results)) == len(results)
     assert forecasts({"window": 6}) == results[0]
 

@@ -18,9 +18,20 @@ from nbconvert import MarkdownExporter
 import ssa_lib
 
 ROOT = Path(__file__).parent.parent
-MANUAL = ("forecasting", "sensors", "search", "files", "methods", "matlab", "teaching", "benchmarks")
+MANUAL = (
+    "forecasting",
+    "sensors",
+    "search",
+    "files",
+    "methods",
+    "matlab",
+    "teaching",
+    "benchmarks",
+)
 STYLE = "math[display=block] { margin: 1em 0; font-size: 1.15em } .md-grid { max-width: 76rem }"
-CODE_OR_MATH = re.compile(r"(```.*?```|`[^`\n]+`)|\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL)
+CODE_OR_MATH = re.compile(
+    r"(```.*?```|`[^`\n]+`)|\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL
+)
 
 
 def mathml(match):
@@ -28,7 +39,9 @@ def mathml(match):
     if code:
         return code
     markup = convert(block or inline, display="block" if block else "inline")
-    return re.sub(r"[*_\[\]|\\]", lambda mark: f"&#{ord(mark[0])};", markup)  # or Markdown would act on them
+    return re.sub(
+        r"[*_\[\]|\\]", lambda mark: f"&#{ord(mark[0])};", markup
+    )  # or Markdown would act on them
 
 
 def prose(text):
@@ -39,23 +52,41 @@ def prose(text):
 
 def lesson_page(notebook, page):
     lesson = nbformat.read(notebook, as_version=4)
-    lesson.cells = [cell for cell in lesson.cells if "check" not in cell.metadata.get("tags", ())]  # needs a kernel
+    lesson.cells = [
+        cell for cell in lesson.cells if "check" not in cell.metadata.get("tags", ())
+    ]  # needs a kernel
     for cell in lesson.cells:
         if cell.cell_type == "markdown":
             cell.source = prose(cell.source)
-    text, resources = MarkdownExporter().from_notebook_node(lesson, {"output_files_dir": page.stem})
+    text, resources = MarkdownExporter().from_notebook_node(
+        lesson, {"output_files_dir": page.stem}
+    )
     for name, figure in resources["outputs"].items():
         (page.parent / name).parent.mkdir(exist_ok=True)
         (page.parent / name).write_bytes(figure)
-    page.write_text(text.replace('<table border="1" class="dataframe">', "<table>"), encoding="utf-8")
+    page.write_text(
+        text.replace('<table border="1" class="dataframe">', "<table>"),
+        encoding="utf-8",
+    )
 
 
 def api():
     """A mkdocstrings entry for each public name."""
     plots = [getattr(ssa_lib.plots, name) for name in ssa_lib.plots.__all__]
     objects = [getattr(ssa_lib, name) for name in ssa_lib.__all__ if name != "plots"]
-    entries = [[f"::: {o.__module__}.{o.__name__}" for o in group if callable(o)] for group in (objects, plots)]
-    return "\n\n".join(["## `ssa_lib`", *entries[0], "## `ssa_lib.plots`", *entries[1], "::: ssa_lib.plots.diagrams"])
+    entries = [
+        [f"::: {o.__module__}.{o.__name__}" for o in group if callable(o)]
+        for group in (objects, plots)
+    ]
+    return "\n\n".join(
+        [
+            "## `ssa_lib`",
+            *entries[0],
+            "## `ssa_lib.plots`",
+            *entries[1],
+            "::: ssa_lib.plots.diagrams",
+        ]
+    )
 
 
 def stage(folder):
@@ -73,17 +104,28 @@ def stage(folder):
             if source.suffix == ".ipynb":
                 lesson_page(source, copy.with_suffix(".md"))
             elif source.suffix == ".md":
-                copy.write_text(prose(source.read_text(encoding="utf-8")), encoding="utf-8")
+                copy.write_text(
+                    prose(source.read_text(encoding="utf-8")), encoding="utf-8"
+                )
             else:
                 shutil.copy(source, copy)
-    (folder / "docs" / "api.md").write_text(f"# API reference\n\n{api()}", encoding="utf-8")
+    (folder / "docs" / "api.md").write_text(
+        f"# API reference\n\n{api()}", encoding="utf-8"
+    )
     (folder / "site.css").write_text(STYLE)
 
 
 def main():
     logging.basicConfig(level=logging.WARNING)
-    lessons = [f"notebooks/{path.stem}.md" for path in sorted(ROOT.glob("notebooks/*.ipynb"))]
-    docstrings = {"show_root_heading": True, "show_root_full_path": False, "show_source": False, "heading_level": 3}
+    lessons = [
+        f"notebooks/{path.stem}.md" for path in sorted(ROOT.glob("notebooks/*.ipynb"))
+    ]
+    docstrings = {
+        "show_root_heading": True,
+        "show_root_full_path": False,
+        "show_source": False,
+        "heading_level": 3,
+    }
     with tempfile.TemporaryDirectory() as folder:
         stage(Path(folder, "pages"))
         Path(folder, "mkdocs.yml").write_text("site_name: ssa-lib")
@@ -93,19 +135,40 @@ def main():
             site_dir=str(ROOT / "site"),
             use_directory_urls=False,
             strict=True,
-            theme={"name": "material", "font": False, "features": ["navigation.sections", "content.code.copy"]},
+            theme={
+                "name": "material",
+                "font": False,
+                "features": ["navigation.sections", "content.code.copy"],
+            },
             extra_css=["site.css"],
             markdown_extensions=["md_in_html", "pymdownx.superfences", "tables"],
             plugins=[
                 "search",
-                {"mkdocstrings": {"handlers": {"python": {"paths": [str(ROOT)], "options": docstrings}}}},
+                {
+                    "mkdocstrings": {
+                        "handlers": {
+                            "python": {"paths": [str(ROOT)], "options": docstrings}
+                        }
+                    }
+                },
             ],
             nav=[
                 {"Home": "README.md"},
                 {"中文": "README.zh-CN.md"},
                 {"Course": [*lessons, "notebooks/glossary.md"]},
-                {"Manual": [*(f"docs/{page}.md" for page in MANUAL), "docs/api.md", "data/SOURCES.md"]},
-                {"Templates": [f"notebooks/templates/{name}.md" for name in ("forecast", "sensor")]},
+                {
+                    "Manual": [
+                        *(f"docs/{page}.md" for page in MANUAL),
+                        "docs/api.md",
+                        "data/SOURCES.md",
+                    ]
+                },
+                {
+                    "Templates": [
+                        f"notebooks/templates/{name}.md"
+                        for name in ("forecast", "sensor")
+                    ]
+                },
                 {"Project": ["CONTRIBUTING.md", "CHANGELOG.md"]},
             ],
         )

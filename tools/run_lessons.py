@@ -46,7 +46,9 @@ def execute(lesson, solved=False, small=False, **parameters):
     """Run a lesson and return it. `solved` puts each hidden solution in the place of its exercise."""
     notebook = nbformat.read(lesson, as_version=4)
     if solved:
-        for cell, code in zip(tagged(notebook, "exercise"), solutions(notebook), strict=True):
+        for cell, code in zip(
+            tagged(notebook, "exercise"), solutions(notebook), strict=True
+        ):
             cell.source = code
     if small:
         parameters = notebook.metadata["ssa_lib"]["small"] | parameters
@@ -56,7 +58,9 @@ def execute(lesson, solved=False, small=False, **parameters):
 def pasted(lesson, settings=""):
     """An empty notebook with a lesson's pipeline pasted in, and the code `settings` added to its settings cell."""
     original = nbformat.read(lesson, as_version=4)
-    notebook = nbformat.v4.new_notebook(metadata=original.metadata, cells=tagged(original, "pipeline"))
+    notebook = nbformat.v4.new_notebook(
+        metadata=original.metadata, cells=tagged(original, "pipeline")
+    )
     (cell,) = tagged(notebook, "parameters")
     cell.source += f"\n{settings}"
     return notebook
@@ -65,9 +69,16 @@ def pasted(lesson, settings=""):
 def tidy(notebook):
     """Drop what differs from run to run: papermill's records, widget state and breaks in printed text."""
     CoalesceStreamsPreprocessor().preprocess(notebook, {})
-    notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info", "ssa_lib")}
+    notebook.metadata = {
+        key: notebook.metadata[key]
+        for key in ("kernelspec", "language_info", "ssa_lib")
+    }
     for cell in notebook.cells:
-        cell.metadata = {key: value for key, value in cell.metadata.items() if key == "tags" and value}
+        cell.metadata = {
+            key: value
+            for key, value in cell.metadata.items()
+            if key == "tags" and value
+        }
     return notebook
 
 
@@ -79,7 +90,13 @@ def measured(job):
         nonlocal peak
         while not done.wait(0.2):
             with suppress(psutil.Error):
-                peak = max(peak, sum(child.memory_info().rss for child in psutil.Process().children(recursive=True)))
+                peak = max(
+                    peak,
+                    sum(
+                        child.memory_info().rss
+                        for child in psutil.Process().children(recursive=True)
+                    ),
+                )
 
     threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
@@ -90,13 +107,25 @@ def measured(job):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("numbers", nargs="*")
-    parser.add_argument("--solved", action="store_true", help="run the solutions in place of the exercises")
-    parser.add_argument("--small", action="store_true", help="use the small budget that the tests use")
+    parser.add_argument(
+        "--solved",
+        action="store_true",
+        help="run the solutions in place of the exercises",
+    )
+    parser.add_argument(
+        "--small", action="store_true", help="use the small budget that the tests use"
+    )
     parser.add_argument("--seed", type=int)
     parser.add_argument("--core", type=int, default=0, help="the one core to run on")
-    parser.add_argument("--out", type=Path, help="save here; without it, only a default run is saved, in place")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        help="save here; without it, only a default run is saved, in place",
+    )
     args = parser.parse_args()
     with suppress(AttributeError):  # macOS cannot pin a process
         psutil.Process().cpu_affinity([args.core])
@@ -104,7 +133,9 @@ def main():
     print("| lesson | seconds | peak MB |\n| --- | --- | --- |")
     for lesson in LESSONS:
         if lesson.name[:2] in args.numbers or not args.numbers:
-            notebook, seconds, megabytes = measured(lambda path=lesson: execute(path, args.solved, args.small, **seed))
+            notebook, seconds, megabytes = measured(
+                lambda path=lesson: execute(path, args.solved, args.small, **seed)
+            )
             print(f"| {lesson.stem} | {seconds:.0f} | {megabytes:.0f} |", flush=True)
             if args.out or not (args.solved or args.small or seed):
                 (args.out or NOTEBOOKS).mkdir(parents=True, exist_ok=True)

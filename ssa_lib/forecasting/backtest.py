@@ -21,18 +21,30 @@ def _column(model: str) -> str:
     return "forecast" if model == "tuned" else model
 
 
-def table(index: pd.Index, origins: np.ndarray, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+def table(
+    index: pd.Index, origins: np.ndarray, columns: dict[str, np.ndarray]
+) -> pd.DataFrame:
     """A row for each origin and step that has a reading, from arrays shaped (origin, step ahead)."""
     place, step = np.nonzero(np.isfinite(columns["actual"]))
-    when = {"origin": index[origins[place]], "time": index[origins[place] + step + 1], "step": step + 1}
-    return pd.DataFrame(when | {name: values[place, step] for name, values in columns.items()})
+    when = {
+        "origin": index[origins[place]],
+        "time": index[origins[place] + step + 1],
+        "step": step + 1,
+    }
+    return pd.DataFrame(
+        when | {name: values[place, step] for name, values in columns.items()}
+    )
 
 
 def scores(backtest: pd.DataFrame) -> pd.DataFrame:
     """Each model's errors. `skill` is the share of the better naive forecast's RMSE that it removes."""
-    rows = {model: score(backtest["actual"], backtest[_column(model)]) for model in MODELS}
+    rows = {
+        model: score(backtest["actual"], backtest[_column(model)]) for model in MODELS
+    }
     result = pd.DataFrame(rows).T[["rmse", "mse", "mae", "r2"]].rename_axis("model")
-    return result.assign(skill=1 - result["rmse"] / (result.loc[_NAIVE, "rmse"].min() or np.nan))
+    return result.assign(
+        skill=1 - result["rmse"] / (result.loc[_NAIVE, "rmse"].min() or np.nan)
+    )
 
 
 def _covered(backtest: pd.DataFrame) -> pd.Series:
@@ -41,13 +53,20 @@ def _covered(backtest: pd.DataFrame) -> pd.Series:
 
 def step_scores(backtest: pd.DataFrame) -> pd.DataFrame:
     """By step ahead: each model's RMSE, and the share of values inside the intervals."""
-    squares = pd.DataFrame({model: (backtest[_column(model)] - backtest["actual"]) ** 2 for model in MODELS})
+    squares = pd.DataFrame(
+        {
+            model: (backtest[_column(model)] - backtest["actual"]) ** 2
+            for model in MODELS
+        }
+    )
     by_step = squares.groupby(backtest["step"]).mean() ** 0.5
     return by_step.assign(coverage=_covered(backtest).groupby(backtest["step"]).mean())
 
 
 def _against(backtest: pd.DataFrame, rmse: pd.Series, rival: str) -> str:
-    wide = backtest.pivot(index="origin", columns="step", values=["actual", "forecast", rival])
+    wide = backtest.pivot(
+        index="origin", columns="step", values=["actual", "forecast", rival]
+    )
     p_value = diebold_mariano(wide["actual"], wide["forecast"], wide[rival])["p_value"]
     figures = f"RMSE {rmse['tuned']:.4g} against {rmse[rival]:.4g}"
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
@@ -58,7 +77,9 @@ def _against(backtest: pd.DataFrame, rmse: pd.Series, rival: str) -> str:
     return f"{1 - rmse['tuned'] / rmse[rival]:.1%} better than {MODELS[rival]} ({figures}, {chance})"
 
 
-def verdict(backtest: pd.DataFrame, test_scores: pd.DataFrame, chosen: str, coverage: float) -> str:
+def verdict(
+    backtest: pd.DataFrame, test_scores: pd.DataFrame, chosen: str, coverage: float
+) -> str:
     """The forecast against the better naive one and the best other rival, by the Diebold–Mariano test."""
     rmse = test_scores["rmse"]
     naive = rmse[_NAIVE].idxmin()
@@ -69,5 +90,8 @@ def verdict(backtest: pd.DataFrame, test_scores: pd.DataFrame, chosen: str, cove
         f"Its {coverage:.0%} intervals held {_covered(backtest).mean():.0%} of the test values.",
     ]
     if chosen != "network":
-        sentences.insert(0, f"The tuned network did not beat {MODELS[chosen]} on validation, so you get that instead.")
+        sentences.insert(
+            0,
+            f"The tuned network did not beat {MODELS[chosen]} on validation, so you get that instead.",
+        )
     return " ".join(sentences)

@@ -78,56 +78,101 @@ class Forecaster(Settings):
 
     def fit(self, frame: pd.DataFrame) -> Self:
         """Search, score and refit."""
-        with threadpool_limits(1):  # sums in one order on any number of cores; the workers use the others
+        with threadpool_limits(
+            1
+        ):  # sums in one order on any number of cores; the workers use the others
             problem = Problem(frame, self)
-            features, readings, origins = problem.features, problem.readings, problem.origins
+            features, readings, origins = (
+                problem.features,
+                problem.readings,
+                problem.origins,
+            )
             suspicions = problem.suspicions()
             for suspicion in suspicions:
                 warnings.warn(suspicion, stacklevel=2)
             actual = {
-                part: ahead(problem.rows[features.target].to_numpy(), at, self.horizon) for part, at in origins.items()
+                part: ahead(problem.rows[features.target].to_numpy(), at, self.horizon)
+                for part, at in origins.items()
             }
 
-            n_jobs = affordable_jobs(self.n_jobs, bytes_each=50 * len(problem.rows) * (frame.shape[-1] + self.horizon))
+            n_jobs = affordable_jobs(
+                self.n_jobs,
+                bytes_each=50 * len(problem.rows) * (frame.shape[-1] + self.horizon),
+            )
             with workers(n_jobs, "generator") as run:
                 selection = Selection(problem, run)
                 study = selection.search()
                 finalists = selection.finals(study)
-                checked = selection.models().predict(features, readings, origins["validation"])
-                losses = pd.Series({k: mean_loss(v - actual["validation"], self.loss) for k, v in checked.items()})
+                checked = selection.models().predict(
+                    features, readings, origins["validation"]
+                )
+                losses = pd.Series(
+                    {
+                        k: mean_loss(v - actual["validation"], self.loss)
+                        for k, v in checked.items()
+                    }
+                )
                 chosen = "network" if self.recipe == "plain" else str(losses.idxmin())
                 kept = [name for name in selection.runs if name in ("network", chosen)]
                 test = problem.parts["test"]
-                scored, final = selection.refit([(test.start, list(selection.runs)), (test.stop, kept)])
+                scored, final = selection.refit(
+                    [(test.start, list(selection.runs)), (test.stop, kept)]
+                )
             tested = scored.predict(features, readings, origins["test"])
 
-        errors = np.vstack([checked[chosen] - actual["validation"], tested[chosen] - actual["test"]])
-        issued, now = np.concatenate([origins["validation"], origins["test"]]), test.stop - 1
-        widths = half_widths(errors, issued, np.append(origins["test"], now), self.coverage)
+        errors = np.vstack(
+            [checked[chosen] - actual["validation"], tested[chosen] - actual["test"]]
+        )
+        issued, now = (
+            np.concatenate([origins["validation"], origins["test"]]),
+            test.stop - 1,
+        )
+        widths = half_widths(
+            errors, issued, np.append(origins["test"], now), self.coverage
+        )
         self._features, self._models, self._widths = features, final, widths[-1]
-        self._recent = problem.rows.iloc[-(features.reach + problem.longest_window + self.horizon + _SPARE_ROWS) :]
-        self._recent = self._recent[[features.target, *features.past.columns, *features.known.columns]]
+        self._recent = problem.rows.iloc[
+            -(features.reach + problem.longest_window + self.horizon + _SPARE_ROWS) :
+        ]
+        self._recent = self._recent[
+            [features.target, *features.past.columns, *features.known.columns]
+        ]
 
-        columns = {"actual": actual["test"]} | self._interval(tested[chosen], widths[:-1]) | tested
+        columns = (
+            {"actual": actual["test"]}
+            | self._interval(tested[chosen], widths[:-1])
+            | tested
+        )
         self.backtest_ = backtest.table(problem.rows.index, origins["test"], columns)
-        self.scores_, self.step_scores_ = backtest.scores(self.backtest_), backtest.step_scores(self.backtest_)
-        self.validation_ = (np.sqrt(losses) if self.loss == "mse" else losses).sort_values(kind="stable")
+        self.scores_, self.step_scores_ = (
+            backtest.scores(self.backtest_),
+            backtest.step_scores(self.backtest_),
+        )
+        self.validation_ = (
+            np.sqrt(losses) if self.loss == "mse" else losses
+        ).sort_values(kind="stable")
         self.study_, self.finalists_, self.chosen_ = study, finalists, chosen
         self.warnings_ = suspicions + self._gap_doubts(readings)
         self.best_params_, states = selection.runs["network"]
-        self.history_ = pd.DataFrame(states[0].history, columns=["learning_rate", "training", "validation"])
+        self.history_ = pd.DataFrame(
+            states[0].history, columns=["learning_rate", "training", "validation"]
+        )
         self.history_.index = pd.RangeIndex(1, len(self.history_) + 1, name="epoch")
         self.split_, self.periods_ = problem.split_table(), features.periods
         self.left_out_ = features.past.left_out | features.known.left_out
         return self
 
-    def _interval(self, forecast: np.ndarray, widths: np.ndarray) -> dict[str, np.ndarray]:
+    def _interval(
+        self, forecast: np.ndarray, widths: np.ndarray
+    ) -> dict[str, np.ndarray]:
         lower = np.maximum(forecast - widths, self._features.floor)
         return {"forecast": forecast, "lower": lower, "upper": forecast + widths}
 
     @property
     def _window(self) -> int:
-        return max(corrector.params["window"] for corrector in self._models.correctors.values())
+        return max(
+            corrector.params["window"] for corrector in self._models.correctors.values()
+        )
 
     def _gap_doubts(self, readings: Readings) -> list[str]:
         if readings.unbroken[-1] >= self._window:
@@ -143,27 +188,47 @@ class Forecaster(Settings):
 
     def _own_columns(self, frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
         frame = as_table(frame)
-        return self._features.grid.align(frame[[find_column(frame, name) for name in names]].set_axis(names, axis=1))
+        return self._features.grid.align(
+            frame[[find_column(frame, name) for name in names]].set_axis(names, axis=1)
+        )
 
-    def _latest(self, frame: pd.DataFrame | None, future: pd.DataFrame | None) -> tuple[pd.Index, Readings, np.ndarray]:
+    def _latest(
+        self, frame: pd.DataFrame | None, future: pd.DataFrame | None
+    ) -> tuple[pd.Index, Readings, np.ndarray]:
         """The times to forecast, and the readings and origin to forecast them from."""
         self._require_fitted()
         features, grid, rows = self._features, self._features.grid, self._recent.copy()
         if frame is not None:
             newer = self._own_columns(frame, list(rows.columns))
             newer[features.target] = number_column(newer, features.target)
-            follows = grid.seconds and rows.index[0] <= newer.index[0] <= rows.index[-self.horizon]
-            rows = grid.align(pd.concat([rows[rows.index < newer.index[0]], newer])) if follows else newer
+            follows = (
+                grid.seconds
+                and rows.index[0] <= newer.index[0] <= rows.index[-self.horizon]
+            )
+            rows = (
+                grid.align(pd.concat([rows[rows.index < newer.index[0]], newer]))
+                if follows
+                else newer
+            )
             rows = with_future(rows, grid, features.target, self.horizon)
         if future is not None:
             coming = self._own_columns(future, features.known.columns)
             times = rows.index[-self.horizon :]
-            coming = coming.reindex(times) if grid.seconds else coming.reset_index(drop=True).reindex(range(len(times)))
+            coming = (
+                coming.reindex(times)
+                if grid.seconds
+                else coming.reset_index(drop=True).reindex(range(len(times)))
+            )
             rows = pd.concat([rows.iloc[: -self.horizon], coming.set_axis(times)])
         _require_known(rows, features, self.horizon)
 
-        readings, last = features.transform(rows, self.horizon), rows.index[-self.horizon - 1]
-        needed = min(max(features.reach, self._window), len(self._recent) - self.horizon)
+        readings, last = (
+            features.transform(rows, self.horizon),
+            rows.index[-self.horizon - 1],
+        )
+        needed = min(
+            max(features.reach, self._window), len(self._recent) - self.horizon
+        )
         found = np.isfinite(readings.actual[-needed:]).sum()
         if len(readings.target) < needed or (frame is not None and found < needed / 4):
             raise InputError(
@@ -172,47 +237,83 @@ class Forecaster(Settings):
             )
         for doubt in self._gap_doubts(readings):
             warnings.warn(doubt, stacklevel=3)
-        return rows.index[-self.horizon :].rename("time"), readings, np.array([len(readings.target) - 1])
+        return (
+            rows.index[-self.horizon :].rename("time"),
+            readings,
+            np.array([len(readings.target) - 1]),
+        )
 
-    def predict(self, frame: pd.DataFrame | None = None, future: pd.DataFrame | None = None) -> pd.DataFrame:
+    def predict(
+        self, frame: pd.DataFrame | None = None, future: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
         """The `forecast`, `lower` and `upper` for the steps after the target's last reading.
 
         `frame` holds newer rows; by default the fitted ones are used. The coming values of `known`
         columns are read from rows after the last reading, or from `future`.
         """
         times, readings, origin = self._latest(frame, future)
-        forecast = self._models.predict(self._features, readings, origin)[self.chosen_][0]
+        forecast = self._models.predict(self._features, readings, origin)[self.chosen_][
+            0
+        ]
         return pd.DataFrame(self._interval(forecast, self._widths), times)
 
     def verdict(self) -> str:
         """What the test part showed, in plain words."""
         self._require_fitted()
-        return " ".join([backtest.verdict(self.backtest_, self.scores_, self.chosen_, self.coverage), *self.warnings_])
+        return " ".join(
+            [
+                backtest.verdict(
+                    self.backtest_, self.scores_, self.chosen_, self.coverage
+                ),
+                *self.warnings_,
+            ]
+        )
 
     def to_keras(self) -> Any:
         """The tuned network as an ordinary Keras model. See `keras_inputs` for what goes in and comes out."""
         self._require_fitted()
-        readings, corrector = self._features.transform(self._recent, self.horizon), self._models.correctors["network"]
-        return to_keras(corrector.networks(corrector.examples(self._features, readings, np.empty(0), self.horizon)))
+        readings, corrector = (
+            self._features.transform(self._recent, self.horizon),
+            self._models.correctors["network"],
+        )
+        return to_keras(
+            corrector.networks(
+                corrector.examples(self._features, readings, np.empty(0), self.horizon)
+            )
+        )
 
     def keras_inputs(
         self, frame: pd.DataFrame | None = None, future: pd.DataFrame | None = None
     ) -> tuple[Any, np.ndarray, float]:
         """`x, offset, scale`, such that the network's forecast is `offset + scale * to_keras()(x)`."""
         _, readings, origin = self._latest(frame, future)
-        corrector, (shift, unit, _) = self._models.correctors["network"], self._features.scalers["target"][:, 0]
-        window, known = corrector.examples(self._features, readings, origin, self.horizon).inputs(
-            corrector.params["window"]
+        corrector, (shift, unit, _) = (
+            self._models.correctors["network"],
+            self._features.scalers["target"][:, 0],
         )
-        base = self._models.baselines.predict(readings, origin).get(corrector.params["base"], np.zeros(self.horizon))
-        return [window, known] if known.size else window, base * unit + shift, corrector.spread * unit
+        window, known = corrector.examples(
+            self._features, readings, origin, self.horizon
+        ).inputs(corrector.params["window"])
+        base = self._models.baselines.predict(readings, origin).get(
+            corrector.params["base"], np.zeros(self.horizon)
+        )
+        return (
+            [window, known] if known.size else window,
+            base * unit + shift,
+            corrector.spread * unit,
+        )
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model, its scores and its search to a folder, for `ssa_lib.load`."""
         self._require_fitted()
         state = {
-            "settings": {field.name: getattr(self, field.name) for field in fields(self)} | {"storage": None},
-            "results": {name: value for name, value in vars(self).items() if name.endswith("_")},
+            "settings": {
+                field.name: getattr(self, field.name) for field in fields(self)
+            }
+            | {"storage": None},
+            "results": {
+                name: value for name, value in vars(self).items() if name.endswith("_")
+            },
             "features": asdict(self._features),
             "models": asdict(self._models),
             "widths": self._widths,
@@ -223,11 +324,22 @@ class Forecaster(Settings):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         """Rebuild what `save` wrote."""
-        model, features, models = cls(**state["settings"]), state["features"], state["models"]
-        vars(model).update(state["results"], _widths=state["widths"], _recent=state["recent"])
+        model, features, models = (
+            cls(**state["settings"]),
+            state["features"],
+            state["models"],
+        )
+        vars(model).update(
+            state["results"], _widths=state["widths"], _recent=state["recent"]
+        )
         encoders = {name: Encoder(**features[name]) for name in ("past", "known")}
-        model._features = Features(**features | encoders | {"grid": Grid(**features["grid"])})
-        correctors = {name: Corrector(**corrector) for name, corrector in models["correctors"].items()}
+        model._features = Features(
+            **features | encoders | {"grid": Grid(**features["grid"])}
+        )
+        correctors = {
+            name: Corrector(**corrector)
+            for name, corrector in models["correctors"].items()
+        }
         model._models = Models(Baselines(**models["baselines"]), correctors)
         return model
 

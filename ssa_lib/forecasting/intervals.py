@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 
-def half_widths(errors: np.ndarray, origins: np.ndarray, at: np.ndarray, coverage: float) -> np.ndarray:
+def half_widths(
+    errors: np.ndarray, origins: np.ndarray, at: np.ndarray, coverage: float
+) -> np.ndarray:
     """For forecasts issued at the rows `at`, each step's quantile of the latest absolute errors.
 
     `errors` is (origin, step ahead) and out of sample. An error h steps ahead is known h rows after its
@@ -17,6 +19,13 @@ def half_widths(errors: np.ndarray, origins: np.ndarray, at: np.ndarray, coverag
     for step, sizes in enumerate(np.abs(errors).T, 1):
         known = np.isfinite(sizes)
         level = min(1.0, coverage * (1 + np.sqrt(step) / min(memory, known.sum())))
-        latest = pd.Series(sizes[known]).rolling(memory, min_periods=1).quantile(level, "higher").to_numpy()
-        widths[:, step - 1] = latest[np.searchsorted(origins[known] + step, at, side="right") - 1]
+        latest = (
+            pd.Series(sizes[known])
+            .rolling(memory, min_periods=1)
+            .quantile(level, "higher")
+            .to_numpy()
+        )
+        widths[:, step - 1] = latest[
+            np.searchsorted(origins[known] + step, at, side="right") - 1
+        ]
     return widths

@@ -8,7 +8,13 @@ import numpy as np
 from ssa_lib.forecasting.layers import LSTM, ConvPool, Dense
 
 # The values that most tutorials use: the untuned network, and the defaults of `train_network`.
-USUAL: dict[str, Any] = {"units": 50, "dropout": 0.2, "learning_rate": 0.001, "batch_size": 32, "kernel": 3}
+USUAL: dict[str, Any] = {
+    "units": 50,
+    "dropout": 0.2,
+    "learning_rate": 0.001,
+    "batch_size": 32,
+    "kernel": 3,
+}
 
 
 class Network:
@@ -17,9 +23,19 @@ class Network:
     `params` gives `window`, `units`, `layers`, `dropout` and, for a CNN-LSTM, `filters` and `kernel`.
     """
 
-    def __init__(self, params: Mapping[str, Any], n_inputs: int, n_known: int, horizon: int) -> None:
-        self.window, self.dropout, self.units = params["window"], params["dropout"], params["units"]
-        self.n_inputs, self.n_known, self.corrects = n_inputs, n_known, params.get("base") != "none"
+    def __init__(
+        self, params: Mapping[str, Any], n_inputs: int, n_known: int, horizon: int
+    ) -> None:
+        self.window, self.dropout, self.units = (
+            params["window"],
+            params["dropout"],
+            params["units"],
+        )
+        self.n_inputs, self.n_known, self.corrects = (
+            n_inputs,
+            n_known,
+            params.get("base") != "none",
+        )
         self.body: list[ConvPool | LSTM] = []
         if "filters" in params:
             self.body.append(ConvPool(n_inputs, params["filters"], params["kernel"]))
@@ -42,14 +58,21 @@ class Network:
         for layer in self.body if self.corrects else self.layers:
             layer.initialise(rng)
 
-    def forward(self, windows: np.ndarray, known: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
+    def forward(
+        self,
+        windows: np.ndarray,
+        known: np.ndarray,
+        rng: np.random.Generator | None = None,
+    ) -> np.ndarray:
         """(window, step, feature) and (window, value) → (window, horizon). Dropout is on when given `rng`."""
         x = windows.transpose(1, 2, 0)
         for layer in self.body:
             x = layer.forward(x)
         self._mask: Any = np.float32(1)
         if rng and self.dropout:
-            self._mask = (rng.random(x.shape, np.float32) >= self.dropout) / np.float32(1 - self.dropout)
+            self._mask = (rng.random(x.shape, np.float32) >= self.dropout) / np.float32(
+                1 - self.dropout
+            )
         return self.head.forward(np.concatenate([x * self._mask, known.T])).T
 
     def backward(self, slope: np.ndarray) -> np.ndarray:

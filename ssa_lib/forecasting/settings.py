@@ -5,7 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
 
 from ssa_lib.errors import InputError, require_choice, require_count
 from ssa_lib.forecasting.network import USUAL
@@ -56,10 +61,17 @@ class Settings:
         """Refuse arguments that no data could make right."""
         for name, choices in _CHOICES.items():
             require_choice(name, getattr(self, name), choices)
-        for name, least in {"horizon": 1, "n_trials": 1, "epochs": 1, "seed": 0}.items():
+        for name, least in {
+            "horizon": 1,
+            "n_trials": 1,
+            "epochs": 1,
+            "seed": 0,
+        }.items():
             require_count(name, getattr(self, name), least)
         if not 0 < self.coverage < 1:
-            raise InputError(f"coverage={self.coverage!r} is not allowed: give a share between 0 and 1, such as 0.9.")
+            raise InputError(
+                f"coverage={self.coverage!r} is not allowed: give a share between 0 and 1, such as 0.9."
+            )
 
     def search_space(self, windows: tuple[int, int]) -> dict[str, BaseDistribution]:
         """The default space, with the user's distributions or fixed values in place of its own."""
@@ -71,18 +83,31 @@ class Settings:
             "batch_size": IntDistribution(16, 128, log=True),
             "dropout": FloatDistribution(0.1, 0.5),
             "layers": self.layers,
-            "base": "none" if plain else CategoricalDistribution(["linear", "persistence", "seasonal_naive"]),
-            "inputs": "plain" if plain else CategoricalDistribution(["both", "changes"]),
+            "base": "none"
+            if plain
+            else CategoricalDistribution(["linear", "persistence", "seasonal_naive"]),
+            "inputs": "plain"
+            if plain
+            else CategoricalDistribution(["both", "changes"]),
         }
         if self.network == "cnn-lstm":
-            space |= {"filters": IntDistribution(8, 64, log=True), "kernel": IntDistribution(2, 7)}
+            space |= {
+                "filters": IntDistribution(8, 64, log=True),
+                "kernel": IntDistribution(2, 7),
+            }
         for name, value in (self.space or {}).items():
             require_choice("a parameter of space", name, space)
             space[name] = value
         for name, value in space.items():
             if isinstance(value, list | tuple):
-                raise InputError(f"space[{name!r}]={value!r} is not allowed: give one value or an Optuna distribution.")
-            space[name] = value if isinstance(value, BaseDistribution) else CategoricalDistribution([value])
+                raise InputError(
+                    f"space[{name!r}]={value!r} is not allowed: give one value or an Optuna distribution."
+                )
+            space[name] = (
+                value
+                if isinstance(value, BaseDistribution)
+                else CategoricalDistribution([value])
+            )
             for end in extremes(space[name]):
                 _check_parameter(name, end)
         return space
@@ -90,13 +115,17 @@ class Settings:
 
 def _check_parameter(name: str, value: Any) -> None:
     if name == "base":
-        require_choice(name, value, ("linear", "ridge", "persistence", "seasonal_naive", "none"))
+        require_choice(
+            name, value, ("linear", "ridge", "persistence", "seasonal_naive", "none")
+        )
     elif name == "inputs":
         require_choice(name, value, ("both", "changes", "plain"))
     elif name not in ("dropout", "learning_rate"):
         require_count(name, value, 2 if name == "window" else 1)
     elif not 0 <= value < 1 or (name == "learning_rate" and value == 0):
-        raise InputError(f"{name}={value!r} is not allowed: give a number between 0 and 1.")
+        raise InputError(
+            f"{name}={value!r} is not allowed: give a number between 0 and 1."
+        )
 
 
 def untuned(space: Mapping[str, Any], base: str) -> dict[str, Any]:

@@ -25,11 +25,15 @@ class TrainedNetwork:
         best_epoch: The epoch whose weights were kept.
     """
 
-    def __init__(self, network: Network, state: Trained, target_shape: tuple[int, ...]) -> None:
+    def __init__(
+        self, network: Network, state: Trained, target_shape: tuple[int, ...]
+    ) -> None:
         self._network = network
         self._target_shape = target_shape
         epochs = pd.RangeIndex(1, len(state.history) + 1, name="epoch")
-        self.history = pd.DataFrame(state.history, epochs, ["learning_rate", "loss", "val_loss"])
+        self.history = pd.DataFrame(
+            state.history, epochs, ["learning_rate", "loss", "val_loss"]
+        )
         self.best_epoch = state.best_epoch + 1
 
     def predict(self, x: ArrayLike) -> np.ndarray:
@@ -83,7 +87,9 @@ def train_network(
     watched = None
     if validation is not None:
         if not isinstance(validation, tuple | list) or len(validation) != 2:
-            raise InputError(f"validation is a {type(validation).__name__}, not a pair: give (x_val, y_val).")
+            raise InputError(
+                f"validation is a {type(validation).__name__}, not a pair: give (x_val, y_val)."
+            )
         val_windows = _windows("x_val", validation[0])
         val_targets = _targets("y_val", validation[1], len(val_windows))
         _require_shape("x_val", val_windows, windows.shape[1:])
@@ -91,9 +97,13 @@ def train_network(
         watched = _examples(val_windows, val_targets)
 
     rates = [settings["learning_rate"]] * epochs
-    with threadpool_limits(1):  # the matrices are small: more threads are slower, and round differently
+    with threadpool_limits(
+        1
+    ):  # the matrices are small: more threads are slower, and round differently
         state = train(settings, examples, watched, rates, seed, loss)
-    return TrainedNetwork(examples.network(settings, state.weights), state, np.shape(y)[1:])
+    return TrainedNetwork(
+        examples.network(settings, state.weights), state, np.shape(y)[1:]
+    )
 
 
 def _settings(params: Mapping[str, Any], window: int) -> dict[str, Any]:
@@ -105,47 +115,69 @@ def _settings(params: Mapping[str, Any], window: int) -> dict[str, Any]:
     settings: dict[str, Any] = {"window": window, **USUAL, **params}
     if settings["window"] != window:
         wanted = settings["window"]
-        raise InputError(f"window={wanted}, but x has {window} steps: cut x to that length, as in x[:, -{wanted}:].")
+        raise InputError(
+            f"window={wanted}, but x has {window} steps: cut x to that length, as in x[:, -{wanted}:]."
+        )
     if "kernel" in params and "filters" not in params:
-        raise InputError(f"kernel={params['kernel']} has no convolution to shape: give filters too, or leave it out.")
+        raise InputError(
+            f"kernel={params['kernel']} has no convolution to shape: give filters too, or leave it out."
+        )
     if "filters" in params and window < _POOLED_STEPS:
-        raise InputError(f"x has {window} step, and pooling needs {_POOLED_STEPS}: cut longer windows.")
+        raise InputError(
+            f"x has {window} step, and pooling needs {_POOLED_STEPS}: cut longer windows."
+        )
     rate = settings["learning_rate"]
     if not isinstance(rate, Real) or not 0 < float(rate) < np.inf:
-        raise InputError(f"learning_rate={rate!r} is not allowed: give a number above 0, such as 0.001.")
+        raise InputError(
+            f"learning_rate={rate!r} is not allowed: give a number above 0, such as 0.001."
+        )
     dropout = settings["dropout"]
     if not isinstance(dropout, Real) or not 0 <= float(dropout) < 1:
-        raise InputError(f"dropout={dropout!r} is not allowed: give a share of at least 0 and below 1.")
-    return settings | {"base": "none"}  # the network gives the forecast itself, not a correction
+        raise InputError(
+            f"dropout={dropout!r} is not allowed: give a share of at least 0 and below 1."
+        )
+    return settings | {
+        "base": "none"
+    }  # the network gives the forecast itself, not a correction
 
 
 def _numbers(name: str, values: ArrayLike) -> np.ndarray:
     try:
         array = np.asarray(values, dtype=np.float32)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} is not an array of numbers ({error}): leave out text columns.") from error
+        raise InputError(
+            f"{name} is not an array of numbers ({error}): leave out text columns."
+        ) from error
     if missing := np.count_nonzero(~np.isfinite(array)):
-        raise InputError(f"{name} has {missing} missing or infinite value(s): leave out the windows that hold them.")
+        raise InputError(
+            f"{name} has {missing} missing or infinite value(s): leave out the windows that hold them."
+        )
     return array
 
 
 def _windows(name: str, x: ArrayLike) -> np.ndarray:
     windows = _numbers(name, x)
     if windows.ndim not in (2, 3) or not windows.size:
-        raise InputError(f"{name} has shape {windows.shape}: give (window, step, column), as make_windows does.")
+        raise InputError(
+            f"{name} has shape {windows.shape}: give (window, step, column), as make_windows does."
+        )
     return np.atleast_3d(windows)
 
 
 def _targets(name: str, y: ArrayLike, n_windows: int) -> np.ndarray:
     targets = _numbers(name, y)
     if targets.ndim not in (1, 2) or len(targets) != n_windows or not targets.size:
-        raise InputError(f"{name} has shape {targets.shape}: give a row of targets for each of {n_windows} windows.")
+        raise InputError(
+            f"{name} has shape {targets.shape}: give a row of targets for each of {n_windows} windows."
+        )
     return targets.reshape(n_windows, -1)
 
 
 def _require_shape(name: str, array: np.ndarray, shape: tuple[int, ...]) -> None:
     if array.shape[1:] != shape:
-        raise InputError(f"Each row of {name} has shape {array.shape[1:]}, not {shape} as in training: cut both alike.")
+        raise InputError(
+            f"Each row of {name} has shape {array.shape[1:]}, not {shape} as in training: cut both alike."
+        )
 
 
 def _examples(windows: np.ndarray, targets: np.ndarray) -> Examples:

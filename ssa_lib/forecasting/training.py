@@ -10,7 +10,10 @@ from ssa_lib.adam import Adam
 from ssa_lib.forecasting.network import Network
 from ssa_lib.forecasting.windows import ahead, behind
 
-PATIENCE, PLATEAU = 10, 3  # epochs without a better validation loss before stopping, and before halving the rate
+PATIENCE, PLATEAU = (
+    10,
+    3,
+)  # epochs without a better validation loss before stopping, and before halving the rate
 _AVERAGED_EPOCHS = 0.5
 _PREDICTED_AT_ONCE = 64
 
@@ -24,23 +27,34 @@ class Examples:
     origins: np.ndarray  # the last row of each window
     wanted: np.ndarray  # (origin, step ahead); NaN where there is no reading
 
-    def inputs(self, window: int, chosen: Any = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+    def inputs(
+        self, window: int, chosen: Any = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The network's two inputs for some of the origins."""
         origins = self.origins[chosen]
         known = ahead(self.known, origins, self.wanted.shape[1])
-        return behind(self.rows, origins, window), known.reshape(len(origins), known[0].size)
+        return behind(self.rows, origins, window), known.reshape(
+            len(origins), known[0].size
+        )
 
-    def network(self, params: Mapping[str, Any], weights: np.ndarray | float = 0) -> Network:
+    def network(
+        self, params: Mapping[str, Any], weights: np.ndarray | float = 0
+    ) -> Network:
         """A network of the shape that these examples need."""
         horizon = self.wanted.shape[1]
-        network = Network(params, self.rows.shape[1], horizon * self.known.shape[1], horizon)
+        network = Network(
+            params, self.rows.shape[1], horizon * self.known.shape[1], horizon
+        )
         network.weights[:] = weights
         return network
 
     def predict(self, network: Network) -> np.ndarray:
         """The network's outputs at every origin."""
         starts = range(0, len(self.origins), _PREDICTED_AT_ONCE)
-        batches = (self.inputs(network.window, slice(start, start + _PREDICTED_AT_ONCE)) for start in starts)
+        batches = (
+            self.inputs(network.window, slice(start, start + _PREDICTED_AT_ONCE))
+            for start in starts
+        )
         return np.concatenate([network.forward(*batch) for batch in batches])
 
 
@@ -64,14 +78,29 @@ class Trained:
 
 def mean_loss(errors: np.ndarray, loss: str) -> float:
     """MSE or MAE over the errors that are not NaN."""
-    return float(np.nanmean(errors**2 if loss == "mse" else np.abs(errors), dtype=float))
+    return float(
+        np.nanmean(errors**2 if loss == "mse" else np.abs(errors), dtype=float)
+    )
 
 
-def _epoch(network: Network, adam: Adam, examples: Examples, batches: Any, rate: float, loss: str, rng: Any) -> Any:
+def _epoch(
+    network: Network,
+    adam: Adam,
+    examples: Examples,
+    batches: Any,
+    rate: float,
+    loss: str,
+    rng: Any,
+) -> Any:
     """Take a step for each batch, and yield its errors."""
     for batch in batches:
-        errors = network.forward(*examples.inputs(network.window, batch), rng) - examples.wanted[batch]
-        slope = np.where(np.isnan(errors), 0, 2 * errors if loss == "mse" else np.sign(errors))
+        errors = (
+            network.forward(*examples.inputs(network.window, batch), rng)
+            - examples.wanted[batch]
+        )
+        slope = np.where(
+            np.isnan(errors), 0, 2 * errors if loss == "mse" else np.sign(errors)
+        )
         adam.step(network.backward(slope / errors.size), rate)
         yield errors
 
@@ -96,16 +125,24 @@ def train_by_epoch(
     network.initialise(rng)
     adam, state = Adam(network.weights), Trained(averaged.weights)
     size = min(params["batch_size"], len(examples.origins))
-    n_batches = max(1, min(epoch_size or len(examples.origins), len(examples.origins)) // size)
+    n_batches = max(
+        1, min(epoch_size or len(examples.origins), len(examples.origins)) // size
+    )
     halvings = 0
     for epoch, planned in enumerate(rates):
         rate, errors = planned / 2**halvings, []
-        batches = rng.permutation(len(examples.origins))[: n_batches * size].reshape(n_batches, size)
+        batches = rng.permutation(len(examples.origins))[: n_batches * size].reshape(
+            n_batches, size
+        )
         for batch_errors in _epoch(network, adam, examples, batches, rate, loss, rng):
             errors.append(batch_errors)
             memory = min(adam.steps, max(1.0, _AVERAGED_EPOCHS * n_batches))
             averaged.weights += (network.weights - averaged.weights) / memory
-        checked = mean_loss(validation.predict(averaged) - validation.wanted, loss) if validation else np.nan
+        checked = (
+            mean_loss(validation.predict(averaged) - validation.wanted, loss)
+            if validation
+            else np.nan
+        )
         state.history.append((rate, mean_loss(np.concatenate(errors), loss), checked))
         if epoch == 0 or not validation or checked < state.loss:
             state.weights, state.best_epoch = averaged.weights.copy(), epoch

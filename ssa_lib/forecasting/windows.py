@@ -16,7 +16,9 @@ PARTS = ("training", "validation", "test")
 def split_rows(n_rows: int, shares: Sequence[float]) -> dict[str, range]:
     """Consecutive row ranges for the training, validation and test parts."""
     if np.shape(shares) != (3,) or min(shares) <= 0 or abs(sum(shares) - 1) > 1e-6:
-        raise InputError(f"split={shares!r} is not allowed: give three shares that sum to 1, like (0.7, 0.15, 0.15).")
+        raise InputError(
+            f"split={shares!r} is not allowed: give three shares that sum to 1, like (0.7, 0.15, 0.15)."
+        )
     edges = [0, round(n_rows * shares[0]), round(n_rows * (1 - shares[2])), n_rows]
     return {part: range(edges[i], edges[i + 1]) for i, part in enumerate(PARTS)}
 
@@ -38,7 +40,11 @@ def run_lengths(present: np.ndarray) -> np.ndarray:
 
 
 def make_windows(
-    values: ArrayLike | pd.DataFrame, window: int, horizon: int = 1, target: object = None, return_times: bool = False
+    values: ArrayLike | pd.DataFrame,
+    window: int,
+    horizon: int = 1,
+    target: object = None,
+    return_times: bool = False,
 ) -> tuple[Any, ...]:
     """Cut a series into inputs (window, step, column) and targets (window, step ahead).
 
@@ -56,10 +62,14 @@ def make_windows(
     require_count("horizon", horizon, least=0)
     frame = pd.DataFrame(values)
     if target is not None and target not in frame:
-        raise InputError(f"target={target!r} is not a column: choose from {list(frame.columns)}.")
+        raise InputError(
+            f"target={target!r} is not a column: choose from {list(frame.columns)}."
+        )
     frame = Grid.of(frame).align(frame)
     rows = frame.to_numpy(float)
-    ends = np.flatnonzero(run_lengths(np.isfinite(rows).all(axis=1)) >= window + horizon)
+    ends = np.flatnonzero(
+        run_lengths(np.isfinite(rows).all(axis=1)) >= window + horizon
+    )
     if not len(ends):
         raise InputError(
             f"window + horizon is {window + horizon}, but no run of complete rows is that long: "

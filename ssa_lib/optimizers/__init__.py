@@ -28,12 +28,16 @@ OPTIMIZERS: dict[str, type[Optimizer]] = {
 }
 
 
-def make_optimizer(name: str, bounds: Any, n_evals: int, seed: int | None, **options: Any) -> Optimizer:
+def make_optimizer(
+    name: str, bounds: Any, n_evals: int, seed: int | None, **options: Any
+) -> Optimizer:
     """The optimiser of this name. An unknown name or option is refused."""
     require_choice("optimizer", name, OPTIMIZERS)
     known = list(inspect.signature(OPTIMIZERS[name]).parameters)[3:]
     if unknown := [option for option in options if option not in known]:
-        raise InputError(f"{name!r} has no option {unknown[0]!r}: it has {', '.join(known) or 'none'}.")
+        raise InputError(
+            f"{name!r} has no option {unknown[0]!r}: it has {', '.join(known) or 'none'}."
+        )
     return OPTIMIZERS[name](bounds, n_evals, seed, **options)
 
 
@@ -46,7 +50,9 @@ def describe_search(optimizer: str, n_evals: int, **options: Any) -> str:
         >>> describe_search("ssa", 185, n_birds=15)
         'ssa (sparrow search): 15 birds, 10 iterations, 185 evaluations'
     """
-    return _description(optimizer, make_optimizer(optimizer, [(0, 1)], n_evals, 0, **options))
+    return _description(
+        optimizer, make_optimizer(optimizer, [(0, 1)], n_evals, 0, **options)
+    )
 
 
 def _description(name: str, search: Optimizer) -> str:
@@ -99,7 +105,9 @@ def minimize(
     values = as_losses(values)
     best = values.argmin()
     success = bool(np.isfinite(values[best]))
-    message = "The budget is spent." if success else "No evaluation gave a finite value."
+    message = (
+        "The budget is spent." if success else "No evaluation gave a finite value."
+    )
     return OptimizeResult(
         x=points[best],
         fun=values[best],
@@ -111,7 +119,9 @@ def minimize(
     )
 
 
-def _evaluate(f: Callable[[Array], Any], batch: Array, vectorized: bool, bar: Progress) -> Array:
+def _evaluate(
+    f: Callable[[Array], Any], batch: Array, vectorized: bool, bar: Progress
+) -> Array:
     """The value of `f` at each row of `batch`."""
     if vectorized:
         results = f(batch)

@@ -9,7 +9,9 @@ import numpy as np
 from ssa_lib.errors import InputError, require_count
 
 Array = np.ndarray
-Flight = Generator[Array, tuple[Array, Array], None]  # yields points; is sent the points as evaluated, and values
+Flight = Generator[
+    Array, tuple[Array, Array], None
+]  # yields points; is sent the points as evaluated, and values
 
 
 def half_up(number: float) -> int:
@@ -39,8 +41,14 @@ class Optimizer:
 
     def __init__(self, bounds: Any, n_evals: int = 200, seed: int | None = 0) -> None:
         try:
-            self.low, self.high = np.array(bounds, dtype=float).reshape(len(bounds), 2).T.copy()
-            valid = len(bounds) > 0 and np.isfinite(self.high - self.low).all() and (self.low < self.high).all()
+            self.low, self.high = (
+                np.array(bounds, dtype=float).reshape(len(bounds), 2).T.copy()
+            )
+            valid = (
+                len(bounds) > 0
+                and np.isfinite(self.high - self.low).all()
+                and (self.low < self.high).all()
+            )
         except (TypeError, ValueError):
             valid = False
         if not valid:
@@ -51,7 +59,11 @@ class Optimizer:
         require_count("n_evals", n_evals)
         if seed is not None:
             require_count("seed", seed, 0)
-        self.d, self.n_evals, self.rng = len(self.low), n_evals, np.random.default_rng(seed)
+        self.d, self.n_evals, self.rng = (
+            len(self.low),
+            n_evals,
+            np.random.default_rng(seed),
+        )
         self._flight = self.fly()
         self._asked: Array | None = None
         self._told: Any = None
@@ -71,13 +83,19 @@ class Optimizer:
     def ask(self) -> Array:
         """The next points, one a row, clipped to the box. They stay the same until `tell` is called."""
         if self._asked is None:
-            self._asked = np.fmin(np.fmax(self._flight.send(self._told), self.low), self.high)
+            self._asked = np.fmin(
+                np.fmax(self._flight.send(self._told), self.low), self.high
+            )
         return self._asked.copy()
 
     def tell(self, points: Any, values: Any) -> None:
         """Report the points of the last `ask`, as they were evaluated, and their values."""
         points, values = np.array(points, dtype=float), as_losses(values)
-        if self._asked is None or points.shape != self._asked.shape or values.shape != points.shape[:1]:
+        if (
+            self._asked is None
+            or points.shape != self._asked.shape
+            or values.shape != points.shape[:1]
+        ):
             raise InputError(
                 f"Points of shape {points.shape} and values of shape {values.shape} do not answer the last ask(): "
                 "tell all its points once, with one value each."
@@ -88,9 +106,17 @@ class Optimizer:
 class Swarm(Optimizer):
     """A population of `n_birds`: by default the square root of the budget, from 5 to 30."""
 
-    def __init__(self, bounds: Any, n_evals: int = 200, seed: int | None = 0, n_birds: int | None = None) -> None:
+    def __init__(
+        self,
+        bounds: Any,
+        n_evals: int = 200,
+        seed: int | None = 0,
+        n_birds: int | None = None,
+    ) -> None:
         super().__init__(bounds, n_evals, seed)
-        self.n_birds = min(30, max(5, half_up(math.sqrt(n_evals)))) if n_birds is None else n_birds
+        self.n_birds = (
+            min(30, max(5, half_up(math.sqrt(n_evals)))) if n_birds is None else n_birds
+        )
         require_count("n_birds", self.n_birds, 2)
 
     def cost(self) -> float:

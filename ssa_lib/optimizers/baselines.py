@@ -24,11 +24,14 @@ class TPE(Optimizer):
         import optuna  # slow to import, and the other optimisers do without it
 
         space: dict[str, optuna.distributions.BaseDistribution] = {
-            f"x{j}": optuna.distributions.FloatDistribution(self.low[j], self.high[j]) for j in range(self.d)
+            f"x{j}": optuna.distributions.FloatDistribution(self.low[j], self.high[j])
+            for j in range(self.d)
         }
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=int(self.rng.integers(2**32))))
+        study = optuna.create_study(
+            sampler=optuna.samplers.TPESampler(seed=int(self.rng.integers(2**32)))
+        )
         optuna.logging.set_verbosity(verbosity)
         while True:
             trial = study.ask(space)

@@ -25,8 +25,12 @@ def produce(flock: Array, n: int, rng: np.random.Generator) -> Array:
 def follow(leader: Array, flock: Array, n: int, rng: np.random.Generator) -> Array:
     """Followers: a Gaussian cloud around the leader, shaped like the flock, at many scales."""
     spread = (flock - flock.mean(axis=0)) / np.sqrt(len(flock))
-    blur = 0.3 * np.sqrt((spread**2).sum(axis=0)) * rng.standard_normal((n, len(leader)))
-    return leader + (rng.standard_normal((n, len(flock))) @ spread + blur) * 10 ** rng.uniform(-1.5, 0.2, (n, 1))
+    blur = (
+        0.3 * np.sqrt((spread**2).sum(axis=0)) * rng.standard_normal((n, len(leader)))
+    )
+    return leader + (
+        rng.standard_normal((n, len(flock))) @ spread + blur
+    ) * 10 ** rng.uniform(-1.5, 0.2, (n, 1))
 
 
 def scout(best: Array, n: int, rng: np.random.Generator, alone: bool = False) -> Array:
@@ -71,14 +75,24 @@ class Guided(Optimizer):
     ) -> None:
         super().__init__(bounds, n_evals, seed)
         require_count("n_birds", n_birds, 2)
-        self.n_birds, self.snap, self.categories = n_birds, snap, np.broadcast_to(categories, self.d)
+        self.n_birds, self.snap, self.categories = (
+            n_birds,
+            snap,
+            np.broadcast_to(categories, self.d),
+        )
         self.span, self.key = self.high - self.low, int(self.rng.integers(2**32))
         cells = self.rng.random((n_birds, self.d)).argsort(axis=0)
         self.hypercube = (cells + self.rng.random(cells.shape)) / n_birds
         width = np.maximum(self.categories, 1).sum()
         # A cache that never changes a proposal: the last history, and both views' settings after its prefixes.
-        self._history, self._fits = np.empty((0, self.d + 1)), dict[tuple[int, int], tuple[Surrogate, Array]]()
-        self._unlearnt = (_FEWEST, [Settings(np.zeros((width, width)), np.eye(width))] * 2)
+        self._history, self._fits = (
+            np.empty((0, self.d + 1)),
+            dict[tuple[int, int], tuple[Surrogate, Array]](),
+        )
+        self._unlearnt = (
+            _FEWEST,
+            [Settings(np.zeros((width, width)), np.eye(width))] * 2,
+        )
         self._learnt: deque[tuple[int, list[Settings]]] = deque(maxlen=64)
 
     def spending(self) -> str:
@@ -96,28 +110,57 @@ class Guided(Optimizer):
         n, values = len(points) + len(pending), as_losses(values)
         rng = np.random.default_rng([self.key, n])
         if n < self.n_birds or np.isfinite(values).sum() < _FEWEST:
-            return self._place(self.hypercube[[n]] if n < self.n_birds else rng.random((1, self.d)))[0]
-        history, wide = np.column_stack([(points - self.low) / self.span, values]), n % 2
+            return self._place(
+                self.hypercube[[n]] if n < self.n_birds else rng.random((1, self.d))
+            )[0]
+        history, wide = (
+            np.column_stack([(points - self.low) / self.span, values]),
+            n % 2,
+        )
         surrogate, flock = self._fit(len(points), wide, self._learn(history))
         running = self._features((pending - self.low) / self.span)
-        taken, room = np.concatenate([self._features(history[:, :-1]), running]), self._room(n) if wide else 1e-12
+        taken, room = (
+            np.concatenate([self._features(history[:, :-1]), running]),
+            self._room(n) if wide else 1e-12,
+        )
 
         def screen(moves: Array) -> tuple[float, Array]:
             """The most promising move and its promise, which is negative if every move is too near a taken point."""
             if self.categories.any():
                 moves = np.where(
-                    (self.categories > 0) & (rng.random(moves.shape) < 0.2), rng.random(moves.shape), moves
+                    (self.categories > 0) & (rng.random(moves.shape) < 0.2),
+                    rng.random(moves.shape),
+                    moves,
                 )
-            stops = rng.random((len(moves), 1)) < 0.3  # at a wall, where an optimum may lie; the other moves bounce
-            moves = (self._place(np.where(stops, moves.clip(0, 1), np.abs((moves + 1) % 2 - 1))) - self.low) / self.span
+            stops = (
+                rng.random((len(moves), 1)) < 0.3
+            )  # at a wall, where an optimum may lie; the other moves bounce
+            moves = (
+                self._place(
+                    np.where(stops, moves.clip(0, 1), np.abs((moves + 1) % 2 - 1))
+                )
+                - self.low
+            ) / self.span
             features = self._features(moves)
             gap = cdist(features, taken).min(axis=1)
-            merit = np.where(gap > room, surrogate.promise(features, running), gap.round(12) - room - 1)
+            merit = np.where(
+                gap > room,
+                surrogate.promise(features, running),
+                gap.round(12) - room - 1,
+            )
             return merit.max(), moves[merit.argmax()]
 
-        merit, leader = screen(scout(flock[0], 5, rng, alone=True)) if n > _EARLY and n % 5 == 0 else (-1, flock[0])
+        merit, leader = (
+            screen(scout(flock[0], 5, rng, alone=True))
+            if n > _EARLY and n % 5 == 0
+            else (-1, flock[0])
+        )
         if merit < 0:
-            moves = [produce(flock, _MOVES, rng), scout(flock[0], _MOVES, rng), follow(flock[0], flock, _MOVES, rng)]
+            moves = [
+                produce(flock, _MOVES, rng),
+                scout(flock[0], _MOVES, rng),
+                follow(flock[0], flock, _MOVES, rng),
+            ]
             merit, leader = screen(np.concatenate(moves))
             for _ in range(2):
                 better, follower = screen(follow(leader, flock, _MOVES, rng))
@@ -138,13 +181,21 @@ class Guided(Optimizer):
         """Points with each category as one-hot columns, so that all its choices are equally far apart."""
         if not self.categories.any():
             return x
-        hot = [np.eye(k)[np.minimum(x[:, j] * k, k - 1).astype(int)] / 2 for j, k in enumerate(self.categories) if k]
+        hot = [
+            np.eye(k)[np.minimum(x[:, j] * k, k - 1).astype(int)] / 2
+            for j, k in enumerate(self.categories)
+            if k
+        ]
         return np.hstack([x[:, self.categories == 0], *hot])
 
     def _learn(self, history: Array) -> list[Settings]:
         """Both views' settings after a step for each shorter prefix of the history, reusing the steps still valid."""
         shared = min(len(history), len(self._history))
-        shared = int(np.append((history[:shared] == self._history[:shared]).all(axis=1), False).argmin())
+        shared = int(
+            np.append(
+                (history[:shared] == self._history[:shared]).all(axis=1), False
+            ).argmin()
+        )
         if shared < len(self._history):
             self._fits.clear()
             while self._learnt and self._learnt[-1][0] > shared:
@@ -153,27 +204,40 @@ class Guided(Optimizer):
         start, settings = self._learnt[-1] if self._learnt else self._unlearnt
         for n in range(start, len(history)):
             settings = [
-                self._fit(n, wide, settings)[0].learn(stiffness) if n <= _EARLY or n % 2 == wide else settings[wide]
+                self._fit(n, wide, settings)[0].learn(stiffness)
+                if n <= _EARLY or n % 2 == wide
+                else settings[wide]
                 for wide, stiffness in enumerate((3, 8))
             ]
             self._learnt.append((n + 1, settings))
             self._fits.clear()
         return settings
 
-    def _fit(self, n: int, wide: int, settings: list[Settings]) -> tuple[Surrogate, Array]:
+    def _fit(
+        self, n: int, wide: int, settings: list[Settings]
+    ) -> tuple[Surrogate, Array]:
         """One view's surrogate of the first `n` results, and its flock. A failure counts as the worst result."""
         if (n, wide) not in self._fits:
             ranked = self._history[self._history[:n, -1].argsort(kind="stable")]
             x, values = self._features(ranked[:, :-1]), ranked[:, -1]
-            values = np.minimum(values, values.max(where=np.isfinite(values), initial=-1e300))
+            values = np.minimum(
+                values, values.max(where=np.isfinite(values), initial=-1e300)
+            )
             chosen = np.arange(0)
             if wide:  # drop each point that has a better one within its room
-                crowded = np.tril(cdist(x[:200], x[:200]) < self._room(n), -1).any(axis=1)
+                crowded = np.tril(cdist(x[:200], x[:200]) < self._room(n), -1).any(
+                    axis=1
+                )
                 chosen = np.flatnonzero(~crowded)[:70]
             flock = ranked[chosen]
             if len(chosen) < _FEWEST:
                 distances = (((x - x[0]) @ settings[wide].metric) ** 2).sum(axis=1)
-                chosen, flock = np.sort(distances.argsort(kind="stable")[: min(16 + 2 * self.d, 60)]), ranked
+                chosen, flock = (
+                    np.sort(
+                        distances.argsort(kind="stable")[: min(16 + 2 * self.d, 60)]
+                    ),
+                    ranked,
+                )
             surrogate = Surrogate(x[chosen], values[chosen], settings[wide])
             self._fits[n, wide] = surrogate, flock[: self.n_birds, :-1]
         return self._fits[n, wide]

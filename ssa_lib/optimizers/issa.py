@@ -67,7 +67,9 @@ class ISSA(SSA):
     ) -> None:
         super().__init__(bounds, n_evals, seed, n_birds, safety, restart=restart)
         if isinstance(parts, str) or not isinstance(parts, Collection):
-            raise InputError(f"parts={parts!r} is not allowed: give a list of names from {PARTS}.")
+            raise InputError(
+                f"parts={parts!r} is not allowed: give a list of names from {PARTS}."
+            )
         for part in parts:
             require_choice("parts", part, PARTS)
         self.parts = set(parts)
@@ -81,7 +83,13 @@ class ISSA(SSA):
     def cost(self) -> float:
         """Exact for all parts and for none. One mutation alone reaches about half the flock."""
         n = self.n_birds
-        moves = n if "followers" in self.parts else 1.7 * n if "shares" in self.parts else super().cost()
+        moves = (
+            n
+            if "followers" in self.parts
+            else 1.7 * n
+            if "shares" in self.parts
+            else super().cost()
+        )
         return moves + n * len(self.parts & {"cauchy", "tent"}) / 2
 
     def forage(self, n: int, alpha: Array, t: int, total: int) -> Array:
@@ -98,16 +106,27 @@ class ISSA(SSA):
         yield from move(*self.head_counts(*shares), t, total)
         yield from self.mutate()
 
-    def move_together(self, n_producers: int, n_scouts: int, t: int, total: int) -> Flight:
+    def move_together(
+        self, n_producers: int, n_scouts: int, t: int, total: int
+    ) -> Flight:
         """All roles move before one evaluation of the flock, and every move is accepted."""
-        worst, half = self.memory[-1], n_producers + half_up((self.n_birds - n_producers) / 2)
+        worst, half = (
+            self.memory[-1],
+            n_producers + half_up((self.n_birds - n_producers) / 2),
+        )
         lead = self.produce(n_producers, t, total)
         z = self.rng.standard_normal((half - n_producers, 1))
         moves = np.concatenate(
-            [lead, regroup(self.memory[n_producers:half], self.memory[0], z), self.starving(half, worst)]
+            [
+                lead,
+                regroup(self.memory[n_producers:half], self.memory[0], z),
+                self.starving(half, worst),
+            ]
         )
         scouts = self.rng.permutation(self.n_birds)[:n_scouts]
-        moves[scouts] = self.scout(scouts, worst, self.rng.standard_normal((n_scouts, 1)))
+        moves[scouts] = self.scout(
+            scouts, worst, self.rng.standard_normal((n_scouts, 1))
+        )
         self.memory, self.fitness = yield moves
         self.latest, self.latest_fitness = self.memory.copy(), self.fitness.copy()
 
@@ -119,6 +138,8 @@ class ISSA(SSA):
         if birds.any():
             u = self.rng.random(self.n_birds)
             moves = cauchy(self.memory, u[:, None])
-            moves[~good] = tent(self.memory[~good], self.rng.random(), u[~good], self.n_birds)
+            moves[~good] = tent(
+                self.memory[~good], self.rng.random(), u[~good], self.n_birds
+            )
             self.latest[birds], self.latest_fitness[birds] = yield moves[birds]
             self.remember()

@@ -72,9 +72,18 @@ class SSA(Swarm):
         restart: bool = False,
     ) -> None:
         super().__init__(bounds, n_evals, seed, n_birds)
-        for name, share in {"safety": safety, "producers": producers, "scouts": scouts}.items():
+        for name, share in {
+            "safety": safety,
+            "producers": producers,
+            "scouts": scouts,
+        }.items():
             require_share(name, share)
-        self.safety, self.producers, self.scouts, self.restart = safety, producers, scouts, restart
+        self.safety, self.producers, self.scouts, self.restart = (
+            safety,
+            producers,
+            scouts,
+            restart,
+        )
         self.rank = np.arange(1.0, self.n_birds + 1)[:, None]
 
     def fly(self) -> Flight:
@@ -103,11 +112,16 @@ class SSA(Swarm):
         """Put the birds in order of rank, best first."""
         order = self.fitness.argsort(kind="stable")
         self.memory, self.fitness = self.memory[order], self.fitness[order]
-        self.latest, self.latest_fitness = self.latest[order], self.latest_fitness[order]
+        self.latest, self.latest_fitness = (
+            self.latest[order],
+            self.latest_fitness[order],
+        )
 
     def iterate(self, t: int, total: int) -> Flight:
         """One iteration of a sorted flock."""
-        yield from self.take_turns(*self.head_counts(self.producers, self.scouts), t, total)
+        yield from self.take_turns(
+            *self.head_counts(self.producers, self.scouts), t, total
+        )
 
     def take_turns(self, n_producers: int, n_scouts: int, t: int, total: int) -> Flight:
         """The roles move and are evaluated in turn. Then each bird remembers its latest trial if it is better."""
@@ -116,15 +130,22 @@ class SSA(Swarm):
         half = max(self.n_birds // 2, n_producers)
         signs = np.where(self.rng.random((half - n_producers, self.d)) < 0.5, -1.0, 1.0)
         near = follow(self.memory[n_producers:half], x[f.argmin()], signs)
-        x[n_producers:], f[n_producers:] = yield np.concatenate([near, self.starving(half, worst)])
+        x[n_producers:], f[n_producers:] = yield np.concatenate(
+            [near, self.starving(half, worst)]
+        )
         scouts = self.rng.permutation(self.n_birds)[:n_scouts]
-        x[scouts], f[scouts] = yield self.scout(scouts, worst, self.rng.standard_normal((n_scouts, self.d)))
+        x[scouts], f[scouts] = yield self.scout(
+            scouts, worst, self.rng.standard_normal((n_scouts, self.d))
+        )
         self.remember()
 
     def remember(self) -> None:
         """Let each bird keep its latest trial if that is better."""
         better = self.latest_fitness < self.fitness
-        self.memory[better], self.fitness[better] = self.latest[better], self.latest_fitness[better]
+        self.memory[better], self.fitness[better] = (
+            self.latest[better],
+            self.latest_fitness[better],
+        )
 
     def produce(self, n: int, t: int, total: int) -> Array:
         """The moves of the best `n` birds."""
@@ -144,17 +165,31 @@ class SSA(Swarm):
     def scout(self, birds: Array, worst: Array, beta: Array) -> Array:
         """The moves of the birds that sense danger."""
         p, k = self.memory[birds], self.rng.uniform(-1, 1, (len(birds), 1))
-        moves, is_best = regroup(p, self.memory[0], beta), self.fitness[birds] == self.fitness[0]
+        moves, is_best = (
+            regroup(p, self.memory[0], beta),
+            self.fitness[birds] == self.fitness[0],
+        )
         if is_best.any():
             finite = self.fitness[np.isfinite(self.fitness)]
-            moves[is_best] = escape(p, worst, finite[0] - finite[-1] if len(finite) else 0.0, k)[is_best]
+            moves[is_best] = escape(
+                p, worst, finite[0] - finite[-1] if len(finite) else 0.0, k
+            )[is_best]
         return moves
 
     def redraw(self) -> Flight:
         """If the birds are under 0.05 apart on average in the unit cube, scatter 30% of the followers."""
         if pdist(self.memory / (self.high - self.low)).mean() < 0.05:
             self.sort()
-            followers = np.arange(self.head_counts(self.producers, self.scouts)[0], self.n_birds)
-            birds = self.rng.permutation(followers)[: max(1, half_up(0.3 * len(followers)))]
-            self.latest[birds], self.latest_fitness[birds] = yield self.uniform(len(birds))
-            self.memory[birds], self.fitness[birds] = self.latest[birds], self.latest_fitness[birds]
+            followers = np.arange(
+                self.head_counts(self.producers, self.scouts)[0], self.n_birds
+            )
+            birds = self.rng.permutation(followers)[
+                : max(1, half_up(0.3 * len(followers)))
+            ]
+            self.latest[birds], self.latest_fitness[birds] = yield self.uniform(
+                len(birds)
+            )
+            self.memory[birds], self.fitness[birds] = (
+                self.latest[birds],
+                self.latest_fitness[birds],
+            )

@@ -41,7 +41,9 @@ class Surrogate:
         self.settings, self.origin = settings, x[0]
         excess = np.maximum(np.minimum(values, 1e150), -1e150)
         excess -= excess[0]
-        self.excess = excess / max((excess[len(x) // 2] or excess[-1]) * np.exp(settings.warp), 1e-150)
+        self.excess = excess / max(
+            (excess[len(x) // 2] or excess[-1]) * np.exp(settings.warp), 1e-150
+        )
         y, z = np.log1p(self.excess), (x - self.origin) @ settings.metric
         zoom = np.exp(settings.roughness) / (np.sqrt(z.var(axis=0).sum()) or 1.0)
         self.metric, self.z = settings.metric * zoom, z * zoom
@@ -52,7 +54,9 @@ class Surrogate:
         self.level = ones @ white / (ones @ ones)
         white -= self.level * ones
         self.variance, self.weights = white @ white / len(x) + 1e-12, white @ self.root
-        self.target = (y - np.exp(settings.noise) * self.weights).min()  # the best value, without its noise
+        self.target = (
+            y - np.exp(settings.noise) * self.weights
+        ).min()  # the best value, without its noise
 
     def learn(self, stiffness: float) -> Settings:
         """One bounded step up the marginal likelihood. Priors pull back; `stiffness` resists a rotated metric."""
@@ -64,24 +68,42 @@ class Surrogate:
         compressed = self.excess / (1 + self.excess)
         by_warp = residual @ compressed - (1 - compressed[1:]).sum()
 
-        roughness += min(max(_RATE * (by_metric.trace() - 0.3 * (roughness - 0.5)), -0.3), 0.3)
-        noise += min(max(0.25 * by_kernel.trace() * np.exp(noise) - 0.025 * (noise + 6), -1), 1)
+        roughness += min(
+            max(_RATE * (by_metric.trace() - 0.3 * (roughness - 0.5)), -0.3), 0.3
+        )
+        noise += min(
+            max(0.25 * by_kernel.trace() * np.exp(noise) - 0.025 * (noise + 6), -1), 1
+        )
         warp += min(max(0.1 * (by_warp - warp), -0.5), 0.5)
         step = _RATE * (by_metric - eye * by_metric.trace() / len(eye))
-        shape = (shape + step / max(1, np.linalg.norm(step) / 0.4)) * (1 - _RATE * np.where(eye, 0.5, stiffness))
+        shape = (shape + step / max(1, np.linalg.norm(step) / 0.4)) * (
+            1 - _RATE * np.where(eye, 0.5, stiffness)
+        )
         logs, axes = np.linalg.eigh(shape)
         metric = axes * np.exp(logs.clip(-6, 6)) @ axes.T
-        return Settings(shape, metric, min(max(roughness, -5), 4), min(max(noise, -20), 1), warp)
+        return Settings(
+            shape, metric, min(max(roughness, -5), 4), min(max(noise, -20), 1), warp
+        )
 
     def promise(self, x: Array, pending: Array) -> Array:
         """The expected improvement at each row, if the pending points turn out exactly as predicted."""
-        n, z, root = len(self.z), (np.concatenate([pending, x]) - self.origin) @ self.metric, self.root
+        n, z, root = (
+            len(self.z),
+            (np.concatenate([pending, x]) - self.origin) @ self.metric,
+            self.root,
+        )
         known = np.concatenate([self.z, z[: len(pending)]])
         k = _matern(z, known)[0]
         if len(pending):
-            kernel = np.block([[self.kernel, k[: len(pending), :n].T], [k[: len(pending)]]])
+            kernel = np.block(
+                [[self.kernel, k[: len(pending), :n].T], [k[: len(pending)]]]
+            )
             root = _inverse_root(kernel + 1e-8 * np.eye(len(kernel)))
         mean = self.level + k[:, :n] @ self.weights
-        sd = np.sqrt(self.variance * np.maximum(1 - ((k @ root.T) ** 2).sum(axis=1), 1e-14))
+        sd = np.sqrt(
+            self.variance * np.maximum(1 - ((k @ root.T) ** 2).sum(axis=1), 1e-14)
+        )
         u = (mean[: len(pending)].min(initial=self.target) - mean) / sd
-        return (sd * (u * ndtr(u) + np.exp(-u * u / 2) / np.sqrt(2 * np.pi)))[len(pending) :]
+        return (sd * (u * ndtr(u) + np.exp(-u * u / 2) / np.sqrt(2 * np.pi)))[
+            len(pending) :
+        ]

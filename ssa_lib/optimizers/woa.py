@@ -33,6 +33,11 @@ class WOA(Swarm):
             if f.min() < lowest:
                 best, lowest = x[f.argmin()], f.min()
             r1, r2, p = self.rng.random((3, n, 1))
-            a, turn = (2 - 2 * t / total) * (2 * r1 - 1), self.rng.uniform(-1 - t / total, 1, (n, 1))
+            a, turn = (
+                (2 - 2 * t / total) * (2 * r1 - 1),
+                self.rng.uniform(-1 - t / total, 1, (n, 1)),
+            )
             prey = np.where(np.abs(a) < 1, best, x[self.rng.integers(n, size=n)])
-            x, f = yield np.where(p < 0.5, encircle(x, prey, a, 2 * r2), spiral(x, best, turn))
+            x, f = yield np.where(
+                p < 0.5, encircle(x, prey, a, 2 * r2), spiral(x, best, turn)
+            )

@@ -39,23 +39,53 @@ def _sheet(ax: Axes | None, height: float) -> Axes:
     return ax
 
 
-def _label(ax: Axes, centre: Point, text: str, color: str = "black", size: float = 10) -> None:
-    ax.text(*centre, text, color=COLORS[color], fontsize=size, ha="center", va="center", linespacing=1.3)
+def _label(
+    ax: Axes, centre: Point, text: str, color: str = "black", size: float = 10
+) -> None:
+    ax.text(
+        *centre,
+        text,
+        color=COLORS[color],
+        fontsize=size,
+        ha="center",
+        va="center",
+        linespacing=1.3,
+    )
 
 
-def _box(ax: Axes, centre: Point, size: Point, text: str = "", color: str = "blue") -> _Box:
+def _box(
+    ax: Axes, centre: Point, size: Point, text: str = "", color: str = "blue"
+) -> _Box:
     """A tinted box with round corners. At the size `_CIRCLE` it is a circle."""
     x, y = centre
     width, height = size
     corner = (x - width / 2, y - height / 2)
     style = "circle,pad=0" if size == _CIRCLE else "round,pad=0,rounding_size=0.2"
     tint = to_rgba(COLORS[color], 0.15)
-    ax.add_patch(FancyBboxPatch(corner, width, height, style, facecolor=tint, edgecolor=COLORS[color], linewidth=1.3))
+    ax.add_patch(
+        FancyBboxPatch(
+            corner,
+            width,
+            height,
+            style,
+            facecolor=tint,
+            edgecolor=COLORS[color],
+            linewidth=1.3,
+        )
+    )
     _label(ax, centre, text)
-    return _Box((x - width / 2, y), (x + width / 2, y), (x, y + height / 2), (x, y - height / 2))
+    return _Box(
+        (x - width / 2, y), (x + width / 2, y), (x, y + height / 2), (x, y - height / 2)
+    )
 
 
-def _arrow(ax: Axes, *points: Point, color: str = "black", dashed: bool = False, head: bool = True) -> None:
+def _arrow(
+    ax: Axes,
+    *points: Point,
+    color: str = "black",
+    dashed: bool = False,
+    head: bool = True,
+) -> None:
     """Straight lines through `points`, with a head at the last."""
     arrow = FancyArrowPatch(
         path=Path(points),
@@ -138,7 +168,9 @@ def lstm_cell(ax: Axes | None = None) -> Axes:
     return ax
 
 
-def cnn_lstm_shapes(window: int, n_inputs: int, filters: int, units: int, ax: Axes | None = None) -> Axes:
+def cnn_lstm_shapes(
+    window: int, n_inputs: int, filters: int, units: int, ax: Axes | None = None
+) -> Axes:
     """The shape of one window after each layer of a CNN-LSTM. Keras shows the same, behind the batch's axis."""
     require_count("window", window, least=_POOLED_STEPS)
     require_count("n_inputs", n_inputs)
@@ -147,7 +179,13 @@ def cnn_lstm_shapes(window: int, n_inputs: int, filters: int, units: int, ax: Ax
     layers = [  # the name, the shape, its axes, the colour, and a size that hints at the shape
         ("Input\nwindow", (window, n_inputs), "steps, columns", "grey", (1.2, 3.2)),
         ("Causal\nConv1D", (window, filters), "steps, filters", "blue", (2.4, 3.2)),
-        ("Pooling\nby 2", (window // _POOLED_STEPS, filters), "steps, filters", "blue", (2.4, 1.6)),
+        (
+            "Pooling\nby 2",
+            (window // _POOLED_STEPS, filters),
+            "steps, filters",
+            "blue",
+            (2.4, 1.6),
+        ),
         ("LSTM\n(last step)", (units,), "units", "orange", (2.4, 0.5)),
         ("Dense(1)", (1,), "forecast", "green", (0.5, 0.5)),
     ]
@@ -178,7 +216,9 @@ def _layer(ax: Axes, x: float, count: int, name: str, color: str) -> list[_Box]:
     return circles
 
 
-def bp_network(n_inputs: int = 4, n_hidden: int = 6, n_outputs: int = 3, ax: Axes | None = None) -> Axes:
+def bp_network(
+    n_inputs: int = 4, n_hidden: int = 6, n_outputs: int = 3, ax: Axes | None = None
+) -> Axes:
     """A network with one hidden tanh layer and linear outputs: values go forward, and errors go back."""
     require_count("n_inputs", n_inputs)
     require_count("n_hidden", n_hidden)

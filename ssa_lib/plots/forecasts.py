@@ -22,7 +22,9 @@ def split(series: pd.Series, parts: pd.DataFrame, ax: Axes | None = None) -> Axe
     for name, part in parts.iterrows():
         ax.plot(series.loc[part["first"] : part["last"]], linewidth=0.6, label=name)
     ax.set(xlabel=_time_label(series.index), ylabel=literal(series.name))
-    for handle in ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False).get_lines():
+    for handle in ax.legend(
+        ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
+    ).get_lines():
         handle.set_linewidth(3)
     return ax
 
@@ -49,7 +51,15 @@ def correlogram(series: pd.Series, lags: int = 200, ax: Axes | None = None) -> A
     lag = table.index
     band = table["band"]
     ax.fill_between(lag, table["acf"], color=COLORS["sky"], alpha=0.4, label="ACF")
-    ax.fill_between(lag, -band, band, color=COLORS["grey"], alpha=0.3, linewidth=0, label="white noise")
+    ax.fill_between(
+        lag,
+        -band,
+        band,
+        color=COLORS["grey"],
+        alpha=0.3,
+        linewidth=0,
+        label="white noise",
+    )
     ax.vlines(lag, 0, table["pacf"], color=COLORS["red"], zorder=3, label="PACF")
     ax.xaxis.set_major_locator(_lag_ticks(diagnostics.find_periods(series), len(table)))
     ax.set(xlabel="Lag (steps)", ylabel="Correlation")
@@ -62,8 +72,20 @@ def correlations(inputs: pd.DataFrame, ax: Axes | None = None) -> Axes:
     import seaborn as sns
 
     r = inputs.corr(numeric_only=True).rename(index=literal, columns=literal)
-    style: Any = {"cmap": "RdBu_r", "vmin": -1, "vmax": 1, "fmt": ".2f", "annot_kws": {"size": 8}}
-    ax = sns.heatmap(r, annot=len(r) <= 12, cbar_kws={"label": "Pearson's r"}, ax=new_axes(ax), **style)
+    style: Any = {
+        "cmap": "RdBu_r",
+        "vmin": -1,
+        "vmax": 1,
+        "fmt": ".2f",
+        "annot_kws": {"size": 8},
+    }
+    ax = sns.heatmap(
+        r,
+        annot=len(r) <= 12,
+        cbar_kws={"label": "Pearson's r"},
+        ax=new_axes(ax),
+        **style,
+    )
     ax.tick_params("x", labelrotation=25, labelrotation_mode="xtick")
     ax.grid(False)
     return ax
@@ -74,7 +96,12 @@ def loss_curves(model: Any, ax: Axes | None = None) -> Axes:
     ax, history = new_axes(ax), model.history_
     ax.plot(history["training"], marker=".", label="training (with dropout)")
     ax.plot(history["validation"], marker=".", label="validation")
-    ax.axvline(history["validation"].idxmin(), color=COLORS["grey"], linestyle=":", label="epoch kept")
+    ax.axvline(
+        history["validation"].idxmin(),
+        color=COLORS["grey"],
+        linestyle=":",
+        label="epoch kept",
+    )
     ax.set(xlabel="Epoch", ylabel=f"{model.loss.upper()} (scaled)")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend()
@@ -85,7 +112,11 @@ def score_bars(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Each model's test RMSE, with the tuned one marked."""
     ax, rmse = new_axes(ax), scores["rmse"].sort_values(ascending=False)
     colors = [COLORS["blue" if name == "tuned" else "grey"] for name in rmse.index]
-    ax.bar_label(ax.barh([literal(name) for name in rmse.index], rmse, color=colors), fmt="%.4g", padding=3)
+    ax.bar_label(
+        ax.barh([literal(name) for name in rmse.index], rmse, color=colors),
+        fmt="%.4g",
+        padding=3,
+    )
     ax.set(xlabel="Test RMSE (lower is better)")
     ax.margins(x=0.1)
     return ax
@@ -95,16 +126,34 @@ def _band(ax: Axes, rows: pd.DataFrame, model: Any, label: str) -> Axes:
     blue, few = COLORS["blue"], len(rows) < 30
     interval = f"{model.coverage:.0%} interval"
     if len(rows) == 1:
-        ax.vlines(rows.index, rows["lower"], rows["upper"], color=blue, alpha=0.3, linewidth=6, label=interval)
+        ax.vlines(
+            rows.index,
+            rows["lower"],
+            rows["upper"],
+            color=blue,
+            alpha=0.3,
+            linewidth=6,
+            label=interval,
+        )
     else:
-        ax.fill_between(rows.index, rows["lower"], rows["upper"], color=blue, alpha=0.2, linewidth=0, label=interval)
+        ax.fill_between(
+            rows.index,
+            rows["lower"],
+            rows["upper"],
+            color=blue,
+            alpha=0.2,
+            linewidth=0,
+            label=interval,
+        )
     ax.plot(rows["forecast"], color=blue, marker="." if few else "", label=label)
     ax.set(xlabel=_time_label(rows.index), ylabel=literal(model.target))
     ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     return ax
 
 
-def backtest(model: Any, step: int | None = None, last: int = 200, ax: Axes | None = None) -> Axes:
+def backtest(
+    model: Any, step: int | None = None, last: int = 200, ax: Axes | None = None
+) -> Axes:
     """The end of the test part: actual values, and forecasts made `step` ahead (by default, the horizon)."""
     ax, step = new_axes(ax), step or model.horizon
     rows = model.backtest_.query("step == @step").set_index("time").tail(last)
@@ -115,17 +164,35 @@ def backtest(model: Any, step: int | None = None, last: int = 200, ax: Axes | No
 def step_errors(model: Any, ax: Axes | None = None) -> Axes:
     """Test RMSE by step of the horizon, for the tuned model and its rivals."""
     ax = new_axes(ax)
-    for name, marker in zip(("tuned", "linear", "ridge", "seasonal_naive", "persistence"), "osv^x", strict=True):
-        ax.plot(model.step_scores_[name], marker=marker, markersize=4, label=name, zorder=3 if name == "tuned" else 2)
+    for name, marker in zip(
+        ("tuned", "linear", "ridge", "seasonal_naive", "persistence"),
+        "osv^x",
+        strict=True,
+    ):
+        ax.plot(
+            model.step_scores_[name],
+            marker=marker,
+            markersize=4,
+            label=name,
+            zorder=3 if name == "tuned" else 2,
+        )
     ax.set(xlabel="Steps ahead", ylabel="Test RMSE", ylim=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(ncols=5, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     return ax
 
 
-def forecast(model: Any, predicted: pd.DataFrame | None = None, ax: Axes | None = None) -> Axes:
+def forecast(
+    model: Any, predicted: pd.DataFrame | None = None, ax: Axes | None = None
+) -> Axes:
     """The last readings of the fitted data, and the forecast that follows (by default, `model.predict()`)."""
     ax = new_axes(ax)
-    recent = model.backtest_.groupby("time")["actual"].first().tail(max(48, 4 * model.horizon))
+    recent = (
+        model.backtest_.groupby("time")["actual"]
+        .first()
+        .tail(max(48, 4 * model.horizon))
+    )
     ax.plot(recent, color=COLORS["black"], linewidth=1, label="actual")
-    return _band(ax, model.predict() if predicted is None else predicted, model, "forecast")
+    return _band(
+        ax, model.predict() if predicted is None else predicted, model, "forecast"
+    )

@@ -13,14 +13,38 @@ def search_progress(study: optuna.Study, ax: Axes | None = None) -> Axes:
     """Each trial's value (its first, if it has several) and the best so far. Trials without one are ticks."""
     ax = new_axes(ax)
     trials = study.get_trials(deepcopy=False)
-    values = np.array([trial.values[0] if trial.state == TrialState.COMPLETE else np.nan for trial in trials])
-    better = np.fmax if study.directions[0] == optuna.study.StudyDirection.MAXIMIZE else np.fmin
+    values = np.array(
+        [
+            trial.values[0] if trial.state == TrialState.COMPLETE else np.nan
+            for trial in trials
+        ]
+    )
+    better = (
+        np.fmax
+        if study.directions[0] == optuna.study.StudyDirection.MAXIMIZE
+        else np.fmin
+    )
     ax.plot(values, "o", color=COLORS["sky"], markersize=4, label="trial")
-    ax.plot(better.accumulate(values), drawstyle="steps-post", color=COLORS["blue"], label="best so far")
-    for state, label, color in (TrialState.PRUNED, "stopped early", "grey"), (TrialState.FAIL, "failed", "red"):
+    ax.plot(
+        better.accumulate(values),
+        drawstyle="steps-post",
+        color=COLORS["blue"],
+        label="best so far",
+    )
+    for state, label, color in (
+        (TrialState.PRUNED, "stopped early", "grey"),
+        (TrialState.FAIL, "failed", "red"),
+    ):
         if numbers := [trial.number for trial in trials if trial.state == state]:
             top = [0.97] * len(numbers)
-            ax.plot(numbers, top, "|", color=COLORS[color], transform=ax.get_xaxis_transform(), label=label)
+            ax.plot(
+                numbers,
+                top,
+                "|",
+                color=COLORS[color],
+                transform=ax.get_xaxis_transform(),
+                label=label,
+            )
     finite = values[np.isfinite(values)]
     if len(finite) and finite.max() > 20 * finite.min() > 0:
         ax.set_yscale("log")

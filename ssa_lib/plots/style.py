@@ -29,7 +29,13 @@ _CHINESE_FONTS = (
         "Microsoft YaHei",
         "SimHei",
     ),
-    *("PingFang SC", "Hiragino Sans GB", "Arial Unicode MS", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *(
+        "PingFang SC",
+        "Hiragino Sans GB",
+        "Arial Unicode MS",
+        "WenQuanYi Micro Hei",
+        "WenQuanYi Zen Hei",
+    ),
 )
 
 
@@ -81,6 +87,9 @@ def _ask_for_font() -> None:
 def literal(name: object) -> str:
     """A column name as a label: dollar signs stay text, and a leading underscore keeps its place in a legend."""
     text = str(name)
-    if any("\u2e80" <= character <= "\u9fff" for character in text) and not _chinese_font():
+    if (
+        any("\u2e80" <= character <= "\u9fff" for character in text)
+        and not _chinese_font()
+    ):
         _ask_for_font()
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")

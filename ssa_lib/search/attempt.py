@@ -23,18 +23,28 @@ class Outcome:
 
 def failure(error: BaseException) -> Outcome:
     """A failed trial, with its cause on one line."""
-    return Outcome("FAIL", notes={"cause": " ".join(f"{type(error).__name__}: {error}".split())})
+    return Outcome(
+        "FAIL", notes={"cause": " ".join(f"{type(error).__name__}: {error}".split())}
+    )
 
 
 def attempt(
-    number: int, objective: Objective, params: dict[str, Any], bars: Sequence[float], n_objectives: int
+    number: int,
+    objective: Objective,
+    params: dict[str, Any],
+    bars: Sequence[float],
+    n_objectives: int,
 ) -> tuple[int, Outcome]:
     """Call the objective for trial `number`. If it yields scores, stop it at the first that is above its bar."""
     start = time.perf_counter()
     try:
         outcome = _judge(objective(dict(params)), bars, n_objectives)
     except (Exception, SystemExit) as error:
-        outcome = Outcome("PRUNED") if type(error).__name__ == "TrialPruned" else failure(error)
+        outcome = (
+            Outcome("PRUNED")
+            if type(error).__name__ == "TrialPruned"
+            else failure(error)
+        )
     outcome.notes["seconds"] = time.perf_counter() - start
     return number, outcome
 
@@ -54,6 +64,10 @@ def _judge(result: Any, bars: Sequence[float], n_objectives: int) -> Outcome:
     value = notes.pop("value")
     values = np.asarray(value, dtype=float).ravel()
     if len(values) != n_objectives or not np.isfinite(values).all():
-        raise ValueError(f"the objective returned {value}, where {n_objectives} finite number(s) were expected")
-    plain = json.loads(json.dumps(notes, default=lambda note: getattr(note, "tolist", note.__repr__)()))
+        raise ValueError(
+            f"the objective returned {value}, where {n_objectives} finite number(s) were expected"
+        )
+    plain = json.loads(
+        json.dumps(notes, default=lambda note: getattr(note, "tolist", note.__repr__)())
+    )
     return Outcome("COMPLETE", values.tolist(), reports, plain)

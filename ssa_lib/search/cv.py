@@ -47,11 +47,22 @@ class SparrowSearchCV(GridSearchCV):
         return_train_score: bool = False,
         verbose: int = 0,
     ) -> None:
-        self.estimator, self.space, self.n_trials, self.optimizer = estimator, space, n_trials, optimizer
+        self.estimator, self.space, self.n_trials, self.optimizer = (
+            estimator,
+            space,
+            n_trials,
+            optimizer,
+        )
         self.scoring, self.cv, self.refit, self.n_jobs = scoring, cv, refit, n_jobs
-        self.random_state, self.return_train_score, self.verbose = random_state, return_train_score, verbose
+        self.random_state, self.return_train_score, self.verbose = (
+            random_state,
+            return_train_score,
+            verbose,
+        )
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **fit_params: Any) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, *, groups: Any = None, **fit_params: Any
+    ) -> Self:
         """Score every configuration on the same folds, then refit the best on all rows."""
         check_space(self.space)
         for name in self.space:
@@ -59,23 +70,50 @@ class SparrowSearchCV(GridSearchCV):
         self.multimetric_ = isinstance(self.scoring, list | tuple | set | dict)
         if self.multimetric_:
             require_choice("refit", self.refit, self.scoring)
-            named = self.scoring if isinstance(self.scoring, dict) else {name: name for name in self.scoring}
-            self.scorer_: Any = {name: check_scoring(self.estimator, scoring) for name, scoring in named.items()}
+            named = (
+                self.scoring
+                if isinstance(self.scoring, dict)
+                else {name: name for name in self.scoring}
+            )
+            self.scorer_: Any = {
+                name: check_scoring(self.estimator, scoring)
+                for name, scoring in named.items()
+            }
         else:
             self.scorer_ = check_scoring(self.estimator, self.scoring)
         metric = self.refit if self.multimetric_ else "score"
-        folds = list(check_cv(self.cv, y, classifier=is_classifier(self.estimator)).split(X, y, groups))
-        shared = {"scoring": self.scoring, "cv": folds, "return_train_score": self.return_train_score}
-        one_point = GridSearchCV(self.estimator, {}, refit=False, error_score="raise", n_jobs=1, **shared)
+        folds = list(
+            check_cv(self.cv, y, classifier=is_classifier(self.estimator)).split(
+                X, y, groups
+            )
+        )
+        shared = {
+            "scoring": self.scoring,
+            "cv": folds,
+            "return_train_score": self.return_train_score,
+        }
+        one_point = GridSearchCV(
+            self.estimator, {}, refit=False, error_score="raise", n_jobs=1, **shared
+        )
 
         def objective(params: dict[str, Any]) -> dict[str, Any]:
-            grid = clone(one_point).set_params(param_grid={name: [value] for name, value in params.items()})
+            grid = clone(one_point).set_params(
+                param_grid={name: [value] for name, value in params.items()}
+            )
             results = grid.fit(X, y, **fit_params).cv_results_
-            scores = {name: column[0] for name, column in results.items() if not name.startswith(("param", "rank"))}
+            scores = {
+                name: column[0]
+                for name, column in results.items()
+                if not name.startswith(("param", "rank"))
+            }
             return {"value": -scores[f"mean_test_{metric}"], "scores": scores}
 
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        options: dict[str, Any] = {"optimizer": self.optimizer, "n_jobs": self.n_jobs, "progress": bool(self.verbose)}
+        options: dict[str, Any] = {
+            "optimizer": self.optimizer,
+            "n_jobs": self.n_jobs,
+            "progress": bool(self.verbose),
+        }
         self.study_ = tune(objective, self.space, self.n_trials, seed=seed, **options)
         self.cv_results_, self.n_splits_ = self._results(), len(folds)
         if callable(self.refit):
@@ -85,7 +123,12 @@ class SparrowSearchCV(GridSearchCV):
             self.best_score_ = self.cv_results_[f"mean_test_{metric}"][self.best_index_]
         self.best_params_ = self.cv_results_["params"][self.best_index_]
         if self.refit:
-            start, best = time.perf_counter(), clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+            start, best = (
+                time.perf_counter(),
+                clone(self.estimator).set_params(
+                    **clone(self.best_params_, safe=False)
+                ),
+            )
             self.best_estimator_ = best.fit(X, y, **fit_params)
             self.refit_time_ = time.perf_counter() - start
             if hasattr(best, "feature_names_in_"):
@@ -94,11 +137,28 @@ class SparrowSearchCV(GridSearchCV):
 
     def _results(self) -> dict[str, Any]:
         trials = self.study_.get_trials(deepcopy=False)
-        if causes := [trial.user_attrs["cause"] for trial in trials if "cause" in trial.user_attrs]:
-            warnings.warn(f"{len(causes)} of {len(trials)} trials failed. First: {causes[0]}", FitFailedWarning, 3)
+        if causes := [
+            trial.user_attrs["cause"] for trial in trials if "cause" in trial.user_attrs
+        ]:
+            warnings.warn(
+                f"{len(causes)} of {len(trials)} trials failed. First: {causes[0]}",
+                FitFailedWarning,
+                3,
+            )
         scores = pd.DataFrame([trial.user_attrs.get("scores", {}) for trial in trials])
         for name in scores.filter(regex="^mean_test_"):
-            scores[f"rank{name[4:]}"] = scores[name].rank(method="min", ascending=False, na_option="bottom").astype(int)
+            scores[f"rank{name[4:]}"] = (
+                scores[name]
+                .rank(method="min", ascending=False, na_option="bottom")
+                .astype(int)
+            )
         params = [trial.params for trial in trials]
-        columns = {f"param_{name}": np.ma.array(column) for name, column in pd.DataFrame(params).items()}
-        return columns | {"params": params} | {name: column.to_numpy() for name, column in scores.items()}
+        columns = {
+            f"param_{name}": np.ma.array(column)
+            for name, column in pd.DataFrame(params).items()
+        }
+        return (
+            columns
+            | {"params": params}
+            | {name: column.to_numpy() for name, column in scores.items()}
+        )

@@ -41,17 +41,29 @@ def new_study(n_objectives: int, storage: Any = None) -> optuna.Study:
 def tables_used_by(objective: Any, seen: tuple[Any, ...] = ()) -> dict[str, Any]:
     """The arrays and DataFrames that an objective names, directly or through functions of its own module."""
     if isinstance(objective, functools.partial):
-        named = {f"argument {i}": value for i, value in enumerate(objective.args, 1)} | objective.keywords
+        named = {
+            f"argument {i}": value for i, value in enumerate(objective.args, 1)
+        } | objective.keywords
         named["function"] = objective = objective.func
     elif inspect.isfunction(objective):
         scope = inspect.getclosurevars(objective)
-        defaults = {name: p.default for name, p in inspect.signature(objective).parameters.items()}
-        named, seen = {**scope.globals, **scope.nonlocals, **defaults}, (*seen, objective)
+        defaults = {
+            name: p.default
+            for name, p in inspect.signature(objective).parameters.items()
+        }
+        named, seen = (
+            {**scope.globals, **scope.nonlocals, **defaults},
+            (*seen, objective),
+        )
     else:
         named = getattr(getattr(objective, "__self__", objective), "__dict__", {})
     found = {name: value for name, value in named.items() if isinstance(value, _TABLES)}
     for value in named.values():
-        if inspect.isfunction(value) and value.__module__ == objective.__module__ and value not in seen:
+        if (
+            inspect.isfunction(value)
+            and value.__module__ == objective.__module__
+            and value not in seen
+        ):
             found |= tables_used_by(value, seen)
     return found
 
@@ -59,24 +71,37 @@ def tables_used_by(objective: Any, seen: tuple[Any, ...] = ()) -> dict[str, Any]
 def _fingerprint(value: Any) -> str:
     if not isinstance(value, _TABLES):
         return repr(value)
-    rows = pd.DataFrame(np.atleast_2d(value).reshape(value.size, 1) if isinstance(value, np.ndarray) else value)
-    digest = hashlib.sha256(pd.util.hash_pandas_object(rows).to_numpy().tobytes()).hexdigest()
+    rows = pd.DataFrame(
+        np.atleast_2d(value).reshape(value.size, 1)
+        if isinstance(value, np.ndarray)
+        else value
+    )
+    digest = hashlib.sha256(
+        pd.util.hash_pandas_object(rows).to_numpy().tobytes()
+    ).hexdigest()
     return f"a table of shape {value.shape} with checksum {digest[:12]}"
 
 
-def identity(objective: Objective, space: Space, data: Mapping[str, Any] | None, **settings: Any) -> dict[str, str]:
+def identity(
+    objective: Objective, space: Space, data: Mapping[str, Any] | None, **settings: Any
+) -> dict[str, str]:
     """Everything that a resumed search must share with the stored one, by name."""
     data = tables_used_by(objective) if data is None else data
     return (
         {f"data {name!r}": _fingerprint(value) for name, value in data.items()}
-        | {f"parameter {name!r}": repr(distribution) for name, distribution in space.items()}
+        | {
+            f"parameter {name!r}": repr(distribution)
+            for name, distribution in space.items()
+        }
         | {name: repr(value) for name, value in settings.items()}
     )
 
 
 def _copy_sampler_notes(source: Any, target: Any) -> None:
     """Copy what a sampler keeps on the study, such as NSGA-II's parents."""
-    if notes := source.get_study_system_attrs(source.get_study_id_from_name(STUDY_NAME)):
+    if notes := source.get_study_system_attrs(
+        source.get_study_id_from_name(STUDY_NAME)
+    ):
         key = target.get_study_id_from_name(STUDY_NAME)
         for name in notes.keys() - target.get_study_system_attrs(key).keys():
             target.set_study_system_attr(key, name, notes[name])
@@ -99,15 +124,22 @@ class TrialLog:
         try:
             store = optuna.storages.RDBStorage(url)
         except DatabaseError as error:
-            raise InputError(f"{storage} is not a search log ({error.orig}): name a new file.") from error
+            raise InputError(
+                f"{storage} is not a search log ({error.orig}): name a new file."
+            ) from error
         stored = new_study(len(self.study.directions), store)
         if "ssa_lib" not in stored.user_attrs:
             stored.set_user_attr("ssa_lib", {"format": FORMAT, "identity": expected})
         header = stored.user_attrs["ssa_lib"]
         if header["format"] > FORMAT:
-            raise InputError(f"{storage} has log format {header['format']}, newer than {FORMAT}: upgrade ssa-lib.")
+            raise InputError(
+                f"{storage} has log format {header['format']}, newer than {FORMAT}: upgrade ssa-lib."
+            )
         for name in header["identity"] | expected:
-            was, now = header["identity"].get(name, "absent"), expected.get(name, "absent")
+            was, now = (
+                header["identity"].get(name, "absent"),
+                expected.get(name, "absent"),
+            )
             if was != now:
                 raise InputError(
                     f"{storage} holds another search: {name} was {was} and is now {now}. "
@@ -135,7 +167,9 @@ class TrialLog:
     def finish(self, number: int, outcome: Outcome) -> None:
         """Record a trial's outcome. The state goes last, which makes the record complete."""
         for store in reversed(self._stores):
-            key = store.get_trial_id_from_study_id_trial_number(store.get_study_id_from_name(STUDY_NAME), number)
+            key = store.get_trial_id_from_study_id_trial_number(
+                store.get_study_id_from_name(STUDY_NAME), number
+            )
             for step, report in enumerate(outcome.reports):
                 store.set_trial_intermediate_value(key, step, report)
             for name, note in outcome.notes.items():

@@ -4,7 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    IntDistribution,
+)
 
 from ssa_lib.errors import InputError
 
@@ -15,18 +19,27 @@ def check_space(space: Space, configurations: Sequence[Mapping[str, Any]] = ()) 
     """Refuse a space that is not a dict of Optuna distributions, and configurations with names that it lacks."""
     example = "such as {'C': FloatDistribution(0.01, 100, log=True)}"
     if not isinstance(space, Mapping) or not space:
-        raise InputError(f"space={space!r} is not allowed: give a dict of Optuna distributions, {example}.")
+        raise InputError(
+            f"space={space!r} is not allowed: give a dict of Optuna distributions, {example}."
+        )
     for name, distribution in space.items():
         if not isinstance(distribution, BaseDistribution):
-            raise InputError(f"space[{name!r}]={distribution!r} is not an Optuna distribution: use one {example}.")
+            raise InputError(
+                f"space[{name!r}]={distribution!r} is not an Optuna distribution: use one {example}."
+            )
     for params in configurations:
         if not isinstance(params, Mapping) or params.keys() - space.keys():
-            raise InputError(f"{params!r} is not a configuration: give a dict with names from {list(space)}.")
+            raise InputError(
+                f"{params!r} is not a configuration: give a dict with names from {list(space)}."
+            )
 
 
 def extremes(distribution: Any) -> Sequence[Any]:
     """The choices, or the two ends, of a distribution."""
-    return getattr(distribution, "choices", None) or (distribution.low, distribution.high)
+    return getattr(distribution, "choices", None) or (
+        distribution.low,
+        distribution.high,
+    )
 
 
 class _Axis:
@@ -35,10 +48,19 @@ class _Axis:
     def __init__(self, distribution: BaseDistribution) -> None:
         self.distribution = distribution
         numeric: Any = distribution
-        self.choices = len(distribution.choices) if isinstance(distribution, CategoricalDistribution) else 0
+        self.choices = (
+            len(distribution.choices)
+            if isinstance(distribution, CategoricalDistribution)
+            else 0
+        )
         if self.choices:
             numeric = IntDistribution(0, self.choices - 1)
-        self.low, self.high, self.step, self.log = numeric.low, numeric.high, numeric.step or 0, numeric.log
+        self.low, self.high, self.step, self.log = (
+            numeric.low,
+            numeric.high,
+            numeric.step or 0,
+            numeric.log,
+        )
         ends = np.array([self.low - self.step / 2, self.high + self.step / 2])
         self.start, self.end = np.log(ends) if self.log else ends
 
@@ -46,11 +68,15 @@ class _Axis:
         value = self.start + unit * (self.end - self.start)
         value = np.exp(value) if self.log else value
         if self.step:
-            value = self.low + np.floor((value - self.low) / self.step + 0.5) * self.step
+            value = (
+                self.low + np.floor((value - self.low) / self.step + 0.5) * self.step
+            )
         return np.minimum(np.maximum(value, self.low), self.high)
 
     def unit(self, value: Any) -> Any:
-        return ((np.log(value) if self.log else value) - self.start) / (self.end - self.start or 1.0)
+        return ((np.log(value) if self.log else value) - self.start) / (
+            self.end - self.start or 1.0
+        )
 
 
 class Cube:
@@ -78,7 +104,12 @@ class Cube:
     def encode(self, params: Mapping[str, Any]) -> np.ndarray:
         """The point of one set of parameters."""
         axes = self._axes.items()
-        return np.array([axis.unit(axis.distribution.to_internal_repr(params[name])) for name, axis in axes])
+        return np.array(
+            [
+                axis.unit(axis.distribution.to_internal_repr(params[name]))
+                for name, axis in axes
+            ]
+        )
 
     def snap(self, points: np.ndarray) -> np.ndarray:
         """Move each row to the point of the parameters that it decodes to."""

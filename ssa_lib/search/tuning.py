@@ -26,7 +26,9 @@ from ssa_lib.search.space import Space, check_space
 from ssa_lib.search.workers import workers
 
 _TRIALS_BEFORE_PRUNING = 4
-_PLANNED_TRIALS = 100  # sets the flock and the schedules when only a timeout ends the search
+_PLANNED_TRIALS = (
+    100  # sets the flock and the schedules when only a timeout ends the search
+)
 
 
 def tune(
@@ -77,22 +79,42 @@ def tune(
     """
     check_space(space, first)
     if not callable(objective):
-        raise InputError(f"objective={objective!r} is not allowed: give a function of a dict of parameters.")
+        raise InputError(
+            f"objective={objective!r} is not allowed: give a function of a dict of parameters."
+        )
     require_count("n_objectives", n_objectives)
-    require_choice("optimizer", optimizer, [*OPTIMIZERS, "nsga2"] if n_objectives == 1 else ["nsga2", "tpe"])
+    require_choice(
+        "optimizer",
+        optimizer,
+        [*OPTIMIZERS, "nsga2"] if n_objectives == 1 else ["nsga2", "tpe"],
+    )
     require_count("batch_size", batch_size)
     require_count("seed", seed, 0)
     if timeout is None:
         n_trials = 40 if n_trials is None else n_trials
     elif not (isinstance(timeout, int | float) and timeout > 0):
-        raise InputError(f"timeout={timeout!r} is not allowed: give a number of seconds above 0.")
+        raise InputError(
+            f"timeout={timeout!r} is not allowed: give a number of seconds above 0."
+        )
     if n_trials is not None:
         require_count("n_trials", n_trials)
 
     log = TrialLog(n_objectives)
-    search = _Search(objective, space, log, n_trials, batch_size, first, time.monotonic() + (timeout or math.inf))
+    search = _Search(
+        objective,
+        space,
+        log,
+        n_trials,
+        batch_size,
+        first,
+        time.monotonic() + (timeout or math.inf),
+    )
     search.use(optimizer, seed, options)
-    settings = {"optimizer": optimizer, "seed": seed, "n_objectives": n_objectives} | options
+    settings = {
+        "optimizer": optimizer,
+        "seed": seed,
+        "n_objectives": n_objectives,
+    } | options
     interrupted = False
     try:
         if storage is not None:
@@ -105,10 +127,19 @@ def tune(
     if not study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
         if interrupted:
             raise KeyboardInterrupt
-        causes = (trial.user_attrs["cause"] for trial in study.trials if trial.state == TrialState.FAIL)
-        raise RuntimeError(f"None of {len(study.trials)} trials gave a result. First cause: {next(causes, 'pruned')}")
+        causes = (
+            trial.user_attrs["cause"]
+            for trial in study.trials
+            if trial.state == TrialState.FAIL
+        )
+        raise RuntimeError(
+            f"None of {len(study.trials)} trials gave a result. First cause: {next(causes, 'pruned')}"
+        )
     if interrupted:
-        warnings.warn(f"Interrupted: keeping the best of {len(study.trials)} trials.", stacklevel=2)
+        warnings.warn(
+            f"Interrupted: keeping the best of {len(study.trials)} trials.",
+            stacklevel=2,
+        )
     return study
 
 
@@ -127,7 +158,12 @@ class _Search:
         first: Sequence[Mapping[str, Any]],
         deadline: float,
     ) -> None:
-        self.objective, self.space, self.log, self.n_trials = objective, space, log, n_trials
+        self.objective, self.space, self.log, self.n_trials = (
+            objective,
+            space,
+            log,
+            n_trials,
+        )
         self.batch_size, self.first, self.deadline = batch_size, first, deadline
         self.planned = n_trials or _PLANNED_TRIALS
         self.originals: dict[str, int] = {}
@@ -137,17 +173,23 @@ class _Search:
         self.optimizer, self.seed, self.options = optimizer, seed, options
         self.sparrows = None
         if optimizer not in ("tpe", "nsga2"):
-            self.sparrows = SparrowSampler(optimizer, seed, n_trials=self.planned, space=self.space, **options)
+            self.sparrows = SparrowSampler(
+                optimizer, seed, n_trials=self.planned, space=self.space, **options
+            )
         try:
             self._sampler(0)
         except TypeError as error:
-            raise InputError(f"{optimizer!r} does not take these options ({error}): leave them out.") from error
+            raise InputError(
+                f"{optimizer!r} does not take these options ({error}): leave them out."
+            ) from error
 
     def _sampler(self, number: int) -> optuna.samplers.BaseSampler:
         if self.sparrows:
             return self.sparrows
         seed = seed_for(self.seed, number)
-        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+        with warnings.catch_warnings(
+            action="ignore", category=optuna.exceptions.ExperimentalWarning
+        ):
             if self.optimizer == "tpe":
                 return optuna.samplers.TPESampler(seed=seed, **self.options)
             defaults: dict[str, Any] = {
@@ -165,7 +207,10 @@ class _Search:
         """Propose trials up to the end of the batch."""
         study = self.log.study
         while (number := len(self.log.trials)) < (self.n_trials or math.inf):
-            if batch and (number % self.batch_size == 0 or (self.sparrows and self.sparrows.must_wait(study))):
+            if batch and (
+                number % self.batch_size == 0
+                or (self.sparrows and self.sparrows.must_wait(study))
+            ):
                 break
             if number < len(self.first):
                 study.enqueue_trial(dict(self.first[number]))
@@ -176,20 +221,38 @@ class _Search:
     def _bars(self, number: int) -> list[float]:
         """For each stage, the median report of the trials in earlier batches that reached it."""
         earlier = self.log.trials[: number - number % self.batch_size]
-        reports = [trial.intermediate_values.values() for trial in earlier if trial.intermediate_values]
-        stages = [[r for r in stage if r is not None and math.isfinite(r)] for stage in itertools.zip_longest(*reports)]
-        return [float(np.median(stage)) for stage in stages if len(stage) >= _TRIALS_BEFORE_PRUNING]
+        reports = [
+            trial.intermediate_values.values()
+            for trial in earlier
+            if trial.intermediate_values
+        ]
+        stages = [
+            [r for r in stage if r is not None and math.isfinite(r)]
+            for stage in itertools.zip_longest(*reports)
+        ]
+        return [
+            float(np.median(stage))
+            for stage in stages
+            if len(stage) >= _TRIALS_BEFORE_PRUNING
+        ]
 
     def _original(self, trial: FrozenTrial) -> int:
         """The number of the first trial with these parameters."""
-        return self.originals.setdefault(repr(sorted(trial.params.items())), trial.number)
+        return self.originals.setdefault(
+            repr(sorted(trial.params.items())), trial.number
+        )
 
     def _evaluate(self, trials: list[FrozenTrial]) -> Iterator[tuple[int, Outcome]]:
         """Run trials. If a worker dies, its neighbours are lost too: run those one by one to find the culprit."""
         left = {trial.number: trial for trial in trials}
-        bars, n_objectives = self._bars(trials[0].number), len(self.log.study.directions)
+        bars, n_objectives = (
+            self._bars(trials[0].number),
+            len(self.log.study.directions),
+        )
         tasks = (
-            joblib.delayed(attempt)(trial.number, self.objective, trial.params, bars, n_objectives)
+            joblib.delayed(attempt)(
+                trial.number, self.objective, trial.params, bars, n_objectives
+            )
             for trial in trials
             if time.monotonic() < self.deadline or trial.number == 0
         )
@@ -198,7 +261,9 @@ class _Search:
                 del left[number]
                 yield number, outcome
         except Exception as error:
-            self.parallel = self.hire()  # a broken one can hand its late results to the next call
+            self.parallel = (
+                self.hire()
+            )  # a broken one can hand its late results to the next call
             if len(trials) == 1:
                 yield trials[0].number, failure(error)
             else:
@@ -213,22 +278,36 @@ class _Search:
             if source.number != trial.number and source.state.is_finished():
                 notes = source.user_attrs | {"repeat_of": source.number, "seconds": 0.0}
                 reports = list(source.intermediate_values.values())
-                yield trial.number, Outcome(source.state.name, source.values, reports, notes)
+                yield (
+                    trial.number,
+                    Outcome(source.state.name, source.values, reports, notes),
+                )
 
     def run(self, n_jobs: int | None, progress: bool) -> None:
         stored = self.log.trials
         for trial in stored:
             self._original(trial)
         batch = [trial for trial in stored if trial.state == TrialState.RUNNING]
-        best = min((t.values[0] for t in stored if t.state == TrialState.COMPLETE), default=math.inf)
+        best = min(
+            (t.values[0] for t in stored if t.state == TrialState.COMPLETE),
+            default=math.inf,
+        )
         done = len(stored) - len(batch)
         with (
             ExitStack() as stack,
-            Progress(self.optimizer, self.n_trials, "trial", shown=progress, done=done) as bar,
+            Progress(
+                self.optimizer, self.n_trials, "trial", shown=progress, done=done
+            ) as bar,
         ):
-            self.hire = lambda: stack.enter_context(workers(n_jobs, "generator_unordered"))
+            self.hire = lambda: stack.enter_context(
+                workers(n_jobs, "generator_unordered")
+            )
             self.parallel = self.hire()
-            if not batch or self.optimizer in ("guided", "tpe", "nsga2"):  # these see what is pending
+            if not batch or self.optimizer in (
+                "guided",
+                "tpe",
+                "nsga2",
+            ):  # these see what is pending
                 batch = self._fill(batch)
             while batch:
                 for number, outcome in self._outcomes(batch):
@@ -247,6 +326,8 @@ class _Search:
             return f"nsga2 (NSGA-II): population {size}, {counted(generations, 'generation')}, {spent} evaluations"
         if self.optimizer == "tpe":
             return describe_search("tpe", spent)
-        planned = make_optimizer(self.optimizer, [(0, 1)], self.planned, 0, **self.options)
+        planned = make_optimizer(
+            self.optimizer, [(0, 1)], self.planned, 0, **self.options
+        )
         flock = {"n_birds": planned.n_birds} if isinstance(planned, Swarm) else {}
         return describe_search(self.optimizer, spent, **(self.options | flock))

@@ -15,7 +15,10 @@ from joblib.parallel import LokyBackend, get_active_backend
 
 from ssa_lib.errors import InputError
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_CONTAINER_LIMITS = (
+    "/sys/fs/cgroup/memory.max",
+    "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+)
 _IDLE_WORKER_BYTES = 300e6
 _nested = ContextVar("nested", default=False)
 
@@ -27,8 +30,12 @@ def affordable_jobs(n_jobs: int | None, bytes_each: float = 0, most: int = 4) ->
     free = psutil.virtual_memory().available
     for limit in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # no container, or "max"
-            free = min(free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss)
-    return max(1, min(joblib.cpu_count(), most, int(free / (_IDLE_WORKER_BYTES + bytes_each))))
+            free = min(
+                free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss
+            )
+    return max(
+        1, min(joblib.cpu_count(), most, int(free / (_IDLE_WORKER_BYTES + bytes_each)))
+    )
 
 
 def _exit_with(parent_id: int) -> None:
@@ -48,12 +55,19 @@ def _exit_with(parent_id: int) -> None:
 def workers(n_jobs: int | None, return_as: str = "list") -> Iterator[joblib.Parallel]:
     """A `joblib.Parallel` on the active backend. Local processes live until the outermost block ends."""
     if n_jobs is not None and (not isinstance(n_jobs, int) or n_jobs == 0):
-        raise InputError(f"n_jobs={n_jobs!r} is not allowed: give a number of workers, or -1 for one a core.")
-    local = isinstance(get_active_backend()[0], LokyBackend) and joblib.effective_n_jobs(n_jobs) > 1
+        raise InputError(
+            f"n_jobs={n_jobs!r} is not allowed: give a number of workers, or -1 for one a core."
+        )
+    local = (
+        isinstance(get_active_backend()[0], LokyBackend)
+        and joblib.effective_n_jobs(n_jobs) > 1
+    )
     watchdog = {"initializer": _exit_with, "initargs": (os.getpid(),)} if local else {}
     outermost, token = not _nested.get(), _nested.set(True)
     try:
-        with joblib.Parallel(n_jobs, return_as=return_as, batch_size=1, pre_dispatch="n_jobs", **watchdog) as run:
+        with joblib.Parallel(
+            n_jobs, return_as=return_as, batch_size=1, pre_dispatch="n_jobs", **watchdog
+        ) as run:
             yield run
     finally:
         _nested.reset(token)

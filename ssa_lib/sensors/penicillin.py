@@ -18,16 +18,34 @@ RECIPE = {  # the range of each setting
     "inoculum": (0.05, 0.20),  # g/L of biomass at the start
 }
 _STATES = ["biomass", "substrate", "oxygen", "penicillin", "volume", "co2", "heat"]
-_NOISE = {"feed": 4e-4, "aeration": 0.05, "oxygen": 0.002, "co2": 0.01, "volume": 0.1, "heat": 150.0}
+_NOISE = {
+    "feed": 4e-4,
+    "aeration": 0.05,
+    "oxygen": 0.002,
+    "co2": 0.01,
+    "volume": 0.1,
+    "heat": 150.0,
+}
 _LAB_NOISE = 0.01  # of the value
-_DRIFT = np.array([0.15, 0.05, 0.05, 0.001, 0.01])  # how far the first five settings wander, as a share
+_DRIFT = np.array(
+    [0.15, 0.05, 0.05, 0.001, 0.01]
+)  # how far the first five settings wander, as a share
 
 
-def rates(state: Sequence[float], feed: float, air: float, power: float, kelvin: float, ph: float) -> list[float]:
+def rates(
+    state: Sequence[float],
+    feed: float,
+    air: float,
+    power: float,
+    kelvin: float,
+    ph: float,
+) -> list[float]:
     """The change an hour of biomass, substrate, oxygen, penicillin, volume, CO2 and heat."""
     x, s, c, p, v = (max(value, 0.0) for value in state[:5])
     acid, rt = 10**-ph, 1.987 * kelvin
-    climate = (7e3 * math.exp(-5100 / rt) - 1e33 * math.exp(-50000 / rt)) / (1 + 1e-10 / acid + acid / 7e-5)
+    climate = (7e3 * math.exp(-5100 / rt) - 1e33 * math.exp(-50000 / rt)) / (
+        1 + 1e-10 / acid + acid / 7e-5
+    )
     growth = 0.092 * climate * s / (0.15 * x + s) * c / (0.02 * x + c)
     production = 0.005 * s / (0.0002 + s + s * s / 0.10) * c**3 / (5e-4 * x + c**3)
     upkeep = 0.014 * s / (1e-6 + s)  # starving cells cannot eat sugar that is not there
@@ -36,8 +54,12 @@ def rates(state: Sequence[float], feed: float, air: float, power: float, kelvin:
     new_cells = (growth - dilution) * x
     return [
         new_cells,
-        -(growth / 0.45 + production / 0.90 + upkeep) * x + feed * 600 / v - dilution * s,
-        -(growth / 0.04 + production / 0.20 + 0.467) * x + transfer * (1.16 - c) - dilution * c,
+        -(growth / 0.45 + production / 0.90 + upkeep) * x
+        + feed * 600 / v
+        - dilution * s,
+        -(growth / 0.04 + production / 0.20 + 0.467) * x
+        + transfer * (1.16 - c)
+        - dilution * c,
         production * x - (0.04 + dilution) * p,
         filling,
         0.143 * new_cells + 4e-7 * x + 1e-4,
@@ -45,12 +67,20 @@ def rates(state: Sequence[float], feed: float, air: float, power: float, kelvin:
     ]
 
 
-def _batch(recipe: np.ndarray, ages: np.ndarray, noise: float, rng: np.random.Generator) -> pd.DataFrame:
+def _batch(
+    recipe: np.ndarray, ages: np.ndarray, noise: float, rng: np.random.Generator
+) -> pd.DataFrame:
     """The true course of one batch. The feed opens once the first sugar is spent."""
-    speeds, phases = 2 * np.pi / rng.uniform(60, 400, (5, 3)), rng.uniform(0, 2 * np.pi, (5, 3))
+    speeds, phases = (
+        2 * np.pi / rng.uniform(60, 400, (5, 3)),
+        rng.uniform(0, 2 * np.pi, (5, 3)),
+    )
 
     def settings(age: float, fed: bool) -> list[float]:
-        feed, *rest = (recipe[:5] * (1 + noise * _DRIFT * np.sin(speeds * age + phases).mean(axis=1))).tolist()
+        feed, *rest = (
+            recipe[:5]
+            * (1 + noise * _DRIFT * np.sin(speeds * age + phases).mean(axis=1))
+        ).tolist()
         return [feed * fed, *rest]
 
     def slope(age: float, state: np.ndarray, fed: bool) -> list[float]:
@@ -62,16 +92,27 @@ def _batch(recipe: np.ndarray, ages: np.ndarray, noise: float, rng: np.random.Ge
     spent.terminal = True  # type: ignore[attr-defined]
     solver = {"method": "LSODA", "rtol": 1e-5, "atol": 1e-9, "dense_output": True}
     start = [recipe[5], 15.0, 1.16, 0.0, 100.0, 0.5, 0.0]
-    first = solve_ivp(slope, (0, ages[-1]), start, args=(False,), events=spent, **solver)
-    second = solve_ivp(slope, (first.t[-1], ages[-1] + 1), first.y[:, -1], args=(True,), **solver)
+    first = solve_ivp(
+        slope, (0, ages[-1]), start, args=(False,), events=spent, **solver
+    )
+    second = solve_ivp(
+        slope, (first.t[-1], ages[-1] + 1), first.y[:, -1], args=(True,), **solver
+    )
     fed = ages > first.t[-1]
     states = np.where(fed, second.sol(ages), first.sol(ages)).T.clip(0)
     flows = np.array([settings(age, on)[:2] for age, on in zip(ages, fed, strict=True)])
-    return pd.DataFrame(np.column_stack([ages, flows, states]), columns=["age", "feed", "aeration", *_STATES])
+    return pd.DataFrame(
+        np.column_stack([ages, flows, states]),
+        columns=["age", "feed", "aeration", *_STATES],
+    )
 
 
 def simulate_penicillin(
-    recipes: int | pd.DataFrame = 30, *, lab: Sequence[str] = ("penicillin",), noise: float = 1.0, seed: int = 0
+    recipes: int | pd.DataFrame = 30,
+    *,
+    lab: Sequence[str] = ("penicillin",),
+    noise: float = 1.0,
+    seed: int = 0,
 ) -> pd.DataFrame:
     """Simulate batches of 400 hours, with a row every 4: `batch`, seven online inputs, and the `lab` values.
 
@@ -89,19 +130,32 @@ def simulate_penicillin(
     rng, (low, high) = np.random.default_rng(seed), np.array(list(RECIPE.values())).T
     if not isinstance(recipes, pd.DataFrame):
         require_count("recipes", recipes)
-        recipes = pd.DataFrame(rng.uniform(low, high, (recipes, len(RECIPE))), columns=list(RECIPE))
+        recipes = pd.DataFrame(
+            rng.uniform(low, high, (recipes, len(RECIPE))), columns=list(RECIPE)
+        )
     require_count("len(recipes)", len(recipes))
     for name in recipes:
         require_choice("setting", name, RECIPE)
         if not recipes[name].between(*RECIPE[name]).all():
-            raise InputError(f"A recipe's {name} is missing or outside {RECIPE[name]}: keep it within that range.")
+            raise InputError(
+                f"A recipe's {name} is missing or outside {RECIPE[name]}: keep it within that range."
+            )
     for name in lab:
         require_choice("lab", name, ["penicillin", "biomass", "substrate"])
     if not 0 <= noise <= 5:
         raise InputError(f"noise={noise!r} is not allowed: give a number from 0 to 5.")
-    full = recipes.reindex(columns=list(RECIPE)).fillna(dict(zip(RECIPE, (low + high) / 2, strict=True)))
-    batches = [_batch(recipe, np.arange(4.0, 401, 4), noise, rng) for recipe in full.to_numpy(float)]
-    table = pd.concat(batches, keys=range(1, len(batches) + 1), names=["batch"]).reset_index(0).reset_index(drop=True)
+    full = recipes.reindex(columns=list(RECIPE)).fillna(
+        dict(zip(RECIPE, (low + high) / 2, strict=True))
+    )
+    batches = [
+        _batch(recipe, np.arange(4.0, 401, 4), noise, rng)
+        for recipe in full.to_numpy(float)
+    ]
+    table = (
+        pd.concat(batches, keys=range(1, len(batches) + 1), names=["batch"])
+        .reset_index(0)
+        .reset_index(drop=True)
+    )
     for name, size in _NOISE.items():
         table[name] += noise * size * rng.normal(size=len(table)) * (table[name] > 0)
     for name in lab:

@@ -3,7 +3,11 @@
 from typing import Any
 
 import pandas as pd
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+)
 
 from ssa_lib.errors import InputError
 from ssa_lib.search.pareto import pareto_front, shares, topsis
@@ -33,15 +37,31 @@ def settings_front(
         raise InputError(
             "Settings cannot be searched: use a sensor without lags, and name what to maximize or minimize."
         )
-    seen = pd.DataFrame({label: table[find_column(table, label)] for label in sensor.inputs_}).dropna()
+    seen = pd.DataFrame(
+        {label: table[find_column(table, label)] for label in sensor.inputs_}
+    ).dropna()
     numbers = seen.select_dtypes("number").columns.tolist()
-    goals = [find_name(sensor.targets_ + numbers, name, "target or numeric input") for name in maximize + minimize]
+    goals = [
+        find_name(sensor.targets_ + numbers, name, "target or numeric input")
+        for name in maximize + minimize
+    ]
     shares(weights, len(goals))
-    labels = {str(label): label for label in (find_name(sensor.inputs_, name, "input") for name in vary)}
-    middle = seen.mode().iloc[0].to_dict() | seen[numbers].quantile(0.5, interpolation="lower").to_dict()
+    labels = {
+        str(label): label
+        for label in (find_name(sensor.inputs_, name, "input") for name in vary)
+    }
+    middle = (
+        seen.mode().iloc[0].to_dict()
+        | seen[numbers].quantile(0.5, interpolation="lower").to_dict()
+    )
 
     def outcomes(settings: list[dict[str, Any]]) -> pd.DataFrame:
-        rows = pd.DataFrame([middle | {labels[name]: value for name, value in params.items()} for params in settings])
+        rows = pd.DataFrame(
+            [
+                middle | {labels[name]: value for name, value in params.items()}
+                for params in settings
+            ]
+        )
         return rows.join(sensor.predict(rows)[sensor.targets_])
 
     signs = [-1] * len(maximize) + [1] * len(minimize)
@@ -54,5 +74,8 @@ def settings_front(
         seed=sensor.seed,
         progress=sensor.progress,
     )
-    tried, more = outcomes([trial.params for trial in study.trials]).rename_axis("trial"), goals[: len(maximize)]
+    tried, more = (
+        outcomes([trial.params for trial in study.trials]).rename_axis("trial"),
+        goals[: len(maximize)],
+    )
     return topsis(pareto_front(tried, goals, more), goals, more, weights)

@@ -17,7 +17,9 @@ def hold_out(rows: np.ndarray, units: np.ndarray, share: float = _TEST) -> Split
     return rows[~late], rows[late]
 
 
-def folds(rows: np.ndarray, units: np.ndarray, in_order: bool, several: bool) -> list[Split]:
+def folds(
+    rows: np.ndarray, units: np.ndarray, in_order: bool, several: bool
+) -> list[Split]:
     """Training and validation rows. Rows `in_order` are only ever validated on what came after them."""
     if not several:
         return [hold_out(rows, units, _TEST / (1 - _TEST))]
@@ -28,7 +30,9 @@ def folds(rows: np.ndarray, units: np.ndarray, in_order: bool, several: bool) ->
     return [(rows[fold != number], rows[fold == number]) for number in np.unique(fold)]
 
 
-def require_values(known: np.ndarray, names: list[object], least: int, part: str) -> None:
+def require_values(
+    known: np.ndarray, names: list[object], least: int, part: str
+) -> None:
     """Refuse a part of the data in which a target has fewer than `least` usable rows."""
     for name, count in zip(names, known.sum(axis=0), strict=True):
         if count < least:
@@ -45,4 +49,8 @@ def spread(rows: np.ndarray) -> np.ndarray:
 
 def thin(y: np.ndarray, most: int) -> np.ndarray:
     """Rows that give each column of `y` up to `most` of its values, evenly spread."""
-    return np.unique(np.concatenate([spread(np.flatnonzero(known))[:most] for known in np.isfinite(y).T]))
+    return np.unique(
+        np.concatenate(
+            [spread(np.flatnonzero(known))[:most] for known in np.isfinite(y).T]
+        )
+    )

@@ -17,11 +17,17 @@ def find_name(names: Iterable[Any], name: Any, kind: str) -> Any:
         return "".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
 
     names = list(names)
-    found = [label for label in names if label == name] or [label for label in names if bare(label) == bare(name)]
+    found = [label for label in names if label == name] or [
+        label for label in names if bare(label) == bare(name)
+    ]
     if len(found) > 1:
-        raise InputError(f"{name!r} fits the {kind}s {found}: a name must fit one, so type it exactly or rename them.")
+        raise InputError(
+            f"{name!r} fits the {kind}s {found}: a name must fit one, so type it exactly or rename them."
+        )
     if not found:
-        choices = ", ".join(map(repr, names[:50])) + (f" and {len(names) - 50} more" if len(names) > 50 else "")
+        choices = ", ".join(map(repr, names[:50])) + (
+            f" and {len(names) - 50} more" if len(names) > 50 else ""
+        )
         raise InputError(f"There is no {kind} {name!r}: the {kind}s are {choices}.")
     return found[0]
 
@@ -36,7 +42,9 @@ def split_numbers(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     if column.dtype.kind in "biuf":
         values, text = column.to_numpy(float, na_value=np.nan), column.iloc[:0]
     else:
-        codes, distinct = pd.factorize(column.astype(str) if column.dtype.kind in "mM" else column)
+        codes, distinct = pd.factorize(
+            column.astype(str) if column.dtype.kind in "mM" else column
+        )
         parsed = pd.to_numeric(np.asarray(distinct, object), errors="coerce")
         values = np.append(parsed.astype(float), np.nan)[codes]
         text = column[np.isnan(values) & (codes >= 0)]
@@ -60,5 +68,7 @@ def target_column(frame: pd.DataFrame, name: Any) -> pd.Series:
     target = pd.Series(number_column(frame, label), frame.index, name=label)
     if not target.min() < target.max():
         state = f"constant at {target.min():g}" if target.count() else "empty"
-        raise InputError(f"The target {label!r} is {state}: a target must vary, so choose another column.")
+        raise InputError(
+            f"The target {label!r} is {state}: a target must vary, so choose another column."
+        )
     return target

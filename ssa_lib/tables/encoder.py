@@ -10,7 +10,9 @@ import pandas as pd
 from ssa_lib.tables.columns import find_column, number_column, split_numbers
 
 MAX_CATEGORIES = 20
-_ROW_NAME = re.compile(r"unnamed.*|(row|record|sample)?[ _]?(id|index|no|nr|number|#)?\.?|序号|编号", re.I)
+_ROW_NAME = re.compile(
+    r"unnamed.*|(row|record|sample)?[ _]?(id|index|no|nr|number|#)?\.?|序号|编号", re.I
+)
 
 
 def _counts_rows(name: Any, values: np.ndarray) -> bool:
@@ -23,7 +25,9 @@ def _counts_rows(name: Any, values: np.ndarray) -> bool:
 
 def _categories(column: pd.Series) -> pd.Series:
     """Cells as text, so that 1, 1.0 and " 1" are one category."""
-    names = {cell: str(cell).strip().removesuffix(".0") for cell in column.dropna().unique()}
+    names = {
+        cell: str(cell).strip().removesuffix(".0") for cell in column.dropna().unique()
+    }
     return column.astype(object).map(names)
 
 
@@ -35,10 +39,15 @@ def classify(column: pd.Series) -> tuple[str, np.ndarray]:
         distinct = column.nunique()
         if distinct == 1:
             return "constant", values
-        if column.dtype.kind not in "mM" and distinct <= min(MAX_CATEGORIES, max(2, column.count() / 2)):
+        if column.dtype.kind not in "mM" and distinct <= min(
+            MAX_CATEGORIES, max(2, column.count() / 2)
+        ):
             return "category", values
         if len(text):
-            return f"{'numbers mixed with' if len(known) > len(text) else 'free'} text ({text.iloc[0]!s:.40})", values
+            return (
+                f"{'numbers mixed with' if len(known) > len(text) else 'free'} text ({text.iloc[0]!s:.40})",
+                values,
+            )
     if not len(known):
         return "empty", values
     if known.min() == known.max():
@@ -59,10 +68,14 @@ class Encoder:
         """Choose from these rows alone, so that nothing is learnt from validation or test rows."""
         encoder = cls([], {}, {})
         for label in frame.columns.tolist():
-            column = frame[find_column(frame, label) if frame.columns.has_duplicates else label]
+            column = frame[
+                find_column(frame, label) if frame.columns.has_duplicates else label
+            ]
             kind, _ = classify(column)
             if kind == "category":
-                encoder.categories[label] = sorted(_categories(column).dropna().unique())
+                encoder.categories[label] = sorted(
+                    _categories(column).dropna().unique()
+                )
             if kind in ("number", "category"):
                 encoder.columns.append(label)
             else:
@@ -73,12 +86,21 @@ class Encoder:
         """The chosen columns as floats. Missing stays NaN; a category not seen in training is all zeros."""
         names, parts = [], []
         for label in self.columns:
-            found = label if label in frame.columns and frame.columns.is_unique else find_column(frame, label)
+            found = (
+                label
+                if label in frame.columns and frame.columns.is_unique
+                else find_column(frame, label)
+            )
             if label in self.categories:
                 cells = _categories(frame[found])
                 names += [f"{label}={category}" for category in self.categories[label]]
-                parts += [np.where(cells.isna(), np.nan, cells == category) for category in self.categories[label]]
+                parts += [
+                    np.where(cells.isna(), np.nan, cells == category)
+                    for category in self.categories[label]
+                ]
             else:
                 names.append(label)
                 parts.append(number_column(frame, found))
-        return pd.DataFrame(np.reshape(parts, (len(names), len(frame))).T, frame.index, names, float)
+        return pd.DataFrame(
+            np.reshape(parts, (len(names), len(frame))).T, frame.index, names, float
+        )

@@ -15,13 +15,21 @@ from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import find_name
 from ssa_lib.tables.repairs import Finding
 
-LIMITS = {"bytes": 10**9, "rows": 10**7, "columns": 10**4, "unpacked bytes": 10**9, "cells": 5 * 10**7}
+LIMITS = {
+    "bytes": 10**9,
+    "rows": 10**7,
+    "columns": 10**4,
+    "unpacked bytes": 10**9,
+    "cells": 5 * 10**7,
+}
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def require_within(what: str, count: int) -> None:
     if count > LIMITS[what]:
-        raise InputError(f"It has {count:,} {what}: the limit is {LIMITS[what]:,}, so export a smaller part.")
+        raise InputError(
+            f"It has {count:,} {what}: the limit is {LIMITS[what]:,}, so export a smaller part."
+        )
 
 
 def is_workbook(path: Path) -> bool:
@@ -37,19 +45,36 @@ def read_text(path: Path, encoding: str | None, repairs: list[Finding]) -> str:
     data = path.read_bytes()
     require_within("rows", data.count(b"\n"))
     choices = [encoding] if encoding else ["utf-8", "utf-16", "gb18030", "cp1252"]
-    match = from_bytes(data, cp_isolation=choices, threshold=1.0, preemptive_behaviour=False).best()
+    match = from_bytes(
+        data, cp_isolation=choices, threshold=1.0, preemptive_behaviour=False
+    ).best()
     if match is None:
-        raise InputError(f"It is not {' or '.join(choices)} text: save it as CSV UTF-8 or give encoding= (--encoding).")
+        raise InputError(
+            f"It is not {' or '.join(choices)} text: save it as CSV UTF-8 or give encoding= (--encoding)."
+        )
     if not encoding and not match.encoding.startswith("utf"):
-        repairs.append(("", f"text read as {match.encoding}", 1, "if names look wrong, give encoding= (--encoding)"))
+        repairs.append(
+            (
+                "",
+                f"text read as {match.encoding}",
+                1,
+                "if names look wrong, give encoding= (--encoding)",
+            )
+        )
     return str(match).replace("\0", "").strip("\ufeff\x1a")
 
 
 def sniff(head: list[str]) -> str:
     """The separator of the readings, which lie between any title and any footer. A space stands for any blanks."""
-    lines = [line.rstrip("\r\n") for line in head if line.strip() and not line.startswith("#")]
+    lines = [
+        line.rstrip("\r\n")
+        for line in head
+        if line.strip() and not line.startswith("#")
+    ]
     lines = [re.sub(r"\"[^\"]*\"|'", "", line) for line in lines[len(lines) // 2 :]]
-    sample = sorted(lines[: len(lines) // 2 + 1], key=len)[-5:]  # the longest have no empty cells cut off
+    sample = sorted(lines[: len(lines) // 2 + 1], key=len)[
+        -5:
+    ]  # the longest have no empty cells cut off
     sniffer = csv.Sniffer()
     sniffer.preferred = ["\t", ";", "|", ","]
     try:
@@ -62,17 +87,26 @@ def _cell(cell: Any) -> Any:
     if isinstance(cell, timedelta):  # how Excel holds 24:00
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return f"{cell:.4f}" if isinstance(cell, float) and cell == round(cell, 3) else cell  # 1.234 would be ambiguous
+    return (
+        f"{cell:.4f}" if isinstance(cell, float) and cell == round(cell, 3) else cell
+    )  # 1.234 would be ambiguous
 
 
 def _check_unpacked(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
-        require_within("unpacked bytes", sum(part.file_size for part in archive.infolist()))
+        require_within(
+            "unpacked bytes", sum(part.file_size for part in archive.infolist())
+        )
         for name in archive.namelist():
             with archive.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+                corner = re.search(
+                    rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096)
+                )
             if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+                columns = sum(
+                    (letter - 64) * 26**place
+                    for place, letter in enumerate(corner[1][::-1])
+                )
                 require_within("cells", columns * int(corner[2]))
 
 
@@ -87,10 +121,21 @@ def read_sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, int,
             names = book.sheet_names
             if sheet is not None:
                 numbered = isinstance(sheet, int) and 0 <= sheet < len(names)
-                names = [names[int(sheet)] if numbered else find_name(names, sheet, "sheet")]
+                names = [
+                    names[int(sheet)] if numbered else find_name(names, sheet, "sheet")
+                ]
             for name in names:
-                text, cells = io.StringIO(), pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
-                csv.writer(text, delimiter=";").writerows(map(_cell, row) for row in cells.to_numpy())
+                text, cells = (
+                    io.StringIO(),
+                    pd.read_excel(
+                        book, name, header=None, dtype=object, na_filter=False
+                    ),
+                )
+                csv.writer(text, delimiter=";").writerows(
+                    map(_cell, row) for row in cells.to_numpy()
+                )
                 yield name, len(names) - 1, text.getvalue()
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"It does not open as a workbook ({error}): save it again as xlsx or CSV.") from error
+        raise InputError(
+            f"It does not open as a workbook ({error}): save it again as xlsx or CSV."
+        ) from error

@@ -12,16 +12,23 @@ SECOND = 1_000_000  # times are whole microseconds
 DAY = 86_400 * SECOND
 MAX_STEPS = 1_000_000  # or ten times the rows, if that is more
 _ROUND_STEPS = np.outer(
-    [SECOND / 1000, SECOND / 10, SECOND, 60 * SECOND, DAY / 24, DAY], [1, 2, 3, 5, 6, 7, 10, 15, 30]
+    [SECOND / 1000, SECOND / 10, SECOND, 60 * SECOND, DAY / 24, DAY],
+    [1, 2, 3, 5, 6, 7, 10, 15, 30],
 )
 
 
 def _times(frame: pd.DataFrame) -> pd.DatetimeIndex | None:
-    index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
+    index = (
+        frame.index.to_timestamp()
+        if isinstance(frame.index, pd.PeriodIndex)
+        else frame.index
+    )
     if not isinstance(index, pd.DatetimeIndex):
         return None
     if index.hasnans:
-        raise InputError(f"Row {index.isna().argmax() + 1} has no time: every row needs one, so fill or remove it.")
+        raise InputError(
+            f"Row {index.isna().argmax() + 1} has no time: every row needs one, so fill or remove it."
+        )
     return index
 
 
@@ -45,24 +52,42 @@ class Grid:
     step: int = 1  # in microseconds, months or row labels
     origin: int = 0  # one time on the grid
     day: int = 0  # for steps of months, the day of the month; 31 is its last
-    weekdays: list[int] | None = None  # the days with readings (Monday is 0), unless all have them
+    weekdays: list[int] | None = (
+        None  # the days with readings (Monday is 0), unless all have them
+    )
     zone: str | None = None
-    wall: bool = True  # whether steps follow the local clock through a daylight-saving change
+    wall: bool = (
+        True  # whether steps follow the local clock through a daylight-saving change
+    )
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
         """Find the step from the index alone."""
         times = _times(frame)
         if times is None:
-            strides = np.unique(np.diff(frame.index) if frame.index.dtype.kind == "i" else [])
-            return cls(step=int(strides[0]) if len(strides) == 1 and strides[0] > 0 else 1)
-        times = times if times.is_monotonic_increasing and times.is_unique else times.unique().sort_values()
+            strides = np.unique(
+                np.diff(frame.index) if frame.index.dtype.kind == "i" else []
+            )
+            return cls(
+                step=int(strides[0]) if len(strides) == 1 and strides[0] > 0 else 1
+            )
+        times = (
+            times
+            if times.is_monotonic_increasing and times.is_unique
+            else times.unique().sort_values()
+        )
         if len(times) < 2:
-            raise InputError(f"The table has {len(times)} distinct times: a step needs at least 2, so add more rows.")
+            raise InputError(
+                f"The table has {len(times)} distinct times: a step needs at least 2, so add more rows."
+            )
         zone = times.tz and str(times.tz)
         daily = times[1] - times[0] > pd.Timedelta(hours=22)
         sample = times[:: len(times) // 20_000 + 1]
-        grids = [grid for wall in ([daily, not daily] if zone else [True]) for grid in cls._guesses(times, zone, wall)]
+        grids = [
+            grid
+            for wall in ([daily, not daily] if zone else [True])
+            for grid in cls._guesses(times, zone, wall)
+        ]
 
         def misfit(grid: Self) -> tuple[int, bool]:
             errors = grid._place(sample)[1]
@@ -71,7 +96,9 @@ class Grid:
         return min(grids, key=misfit)._with_weekdays(times)
 
     @classmethod
-    def _guesses(cls, times: pd.DatetimeIndex, zone: str | None, wall: bool) -> list[Self]:
+    def _guesses(
+        cls, times: pd.DatetimeIndex, zone: str | None, wall: bool
+    ) -> list[Self]:
         """Grids that these times might follow, the likeliest first."""
         ticks = _ticks(times, wall)
         gaps = np.abs(np.diff(ticks)).clip(1)
@@ -80,20 +107,46 @@ class Grid:
         if short >= 26 * DAY:
             months = round(short / DAY / 30.44)
             day = 31 if times.is_month_end.mean() > 0.5 else _typical(times.day)
-            month = ticks[len(ticks) // 2].astype("M8[us]").astype("M8[M]").astype("M8[us]").astype(np.int64)
-            grid = cls(months * 30.436875 * 86_400, months, int(month) + _typical(ticks % DAY), day, None, zone)
+            month = (
+                ticks[len(ticks) // 2]
+                .astype("M8[us]")
+                .astype("M8[M]")
+                .astype("M8[us]")
+                .astype(np.int64)
+            )
+            grid = cls(
+                months * 30.436875 * 86_400,
+                months,
+                int(month) + _typical(ticks % DAY),
+                day,
+                None,
+                zone,
+            )
             grids += [grid, replace(grid, weekdays=[0, 1, 2, 3, 4])]
         steps = [usual]
-        if (gaps != usual).any():  # gaps, stamps that jitter around a round step, or a clock that drifts
+        if (
+            gaps != usual
+        ).any():  # gaps, stamps that jitter around a round step, or a clock that drifts
             mean = gaps.sum() / np.rint(gaps / usual).sum()
-            steps = [int(_ROUND_STEPS.flat[np.abs(np.log(_ROUND_STEPS / usual)).argmin()]), usual, short, round(mean)]
+            steps = [
+                int(_ROUND_STEPS.flat[np.abs(np.log(_ROUND_STEPS / usual)).argmin()]),
+                usual,
+                short,
+                round(mean),
+            ]
         for step in dict.fromkeys(steps):
             middle = int(ticks[len(ticks) // 2])
-            offsets = (ticks[:: len(ticks) // 2000 + 1] - middle + step // 2) % step - step // 2
+            offsets = (
+                ticks[:: len(ticks) // 2000 + 1] - middle + step // 2
+            ) % step - step // 2
             origin = middle + _typical(offsets)
-            if (offsets != _typical(offsets)).mean() > 0.4:  # no one stamp is right, so prefer a round time
+            if (
+                offsets != _typical(offsets)
+            ).mean() > 0.4:  # no one stamp is right, so prefer a round time
                 rounded = round(origin / min(step, DAY)) * min(step, DAY)
-                origin = rounded if abs(rounded - origin) < _tolerance(step) / 2 else origin
+                origin = (
+                    rounded if abs(rounded - origin) < _tolerance(step) / 2 else origin
+                )
             grids.append(cls(step / SECOND, step, origin, 0, None, zone, wall))
         return grids
 
@@ -111,8 +164,13 @@ class Grid:
         """The ticks of these steps from the origin."""
         if not self.day:
             return self.origin + positions * self.step
-        months = np.datetime64(self.origin, "us").astype("M8[M]") + positions * self.step
-        days = np.minimum(months.astype("M8[D]") + self.day, (months + 1).astype("M8[D]")) - 1
+        months = (
+            np.datetime64(self.origin, "us").astype("M8[M]") + positions * self.step
+        )
+        days = (
+            np.minimum(months.astype("M8[D]") + self.day, (months + 1).astype("M8[D]"))
+            - 1
+        )
         if self.weekdays:
             days = np.busday_offset(days, 0, "modifiedfollowing")
         return days.astype(np.int64) * DAY + self.origin % DAY
@@ -121,30 +179,50 @@ class Grid:
         """The nearest step to each time, and the distance from it as a share of what is tolerated."""
         ticks = _ticks(times, self.wall)
         if self.day:
-            positions = np.rint((ticks - self._at(np.zeros(1, int))) / SECOND / self.seconds).astype(np.int64)
+            positions = np.rint(
+                (ticks - self._at(np.zeros(1, int))) / SECOND / self.seconds
+            ).astype(np.int64)
         else:
             positions = (ticks - self.origin + self.step // 2) // self.step
-        return positions, np.abs(ticks - self._at(positions)) / (7 * DAY if self.day else _tolerance(self.step))
+        return positions, np.abs(ticks - self._at(positions)) / (
+            7 * DAY if self.day else _tolerance(self.step)
+        )
 
-    def _labels(self, positions: np.ndarray, like: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, np.ndarray]:
+    def _labels(
+        self, positions: np.ndarray, like: pd.DatetimeIndex
+    ) -> tuple[pd.DatetimeIndex, np.ndarray]:
         """The times of these steps, and which of them fall on a day with readings."""
         labels = pd.DatetimeIndex(self._at(positions).view("M8[us]"), name=like.name)
         if like.tz and self.wall:
-            labels = labels.tz_localize(like.tz, ambiguous=np.ones(len(labels), bool), nonexistent="shift_forward")
+            labels = labels.tz_localize(
+                like.tz,
+                ambiguous=np.ones(len(labels), bool),
+                nonexistent="shift_forward",
+            )
         elif like.tz:
             labels = labels.tz_localize("UTC").tz_convert(like.tz)
-        labels = labels if self.step % SECOND and like.unit != "ns" and not self.day else labels.as_unit(like.unit)
-        return labels, labels.day_of_week.isin(self.weekdays) if self.weekdays else np.ones(len(labels), bool)
+        labels = (
+            labels
+            if self.step % SECOND and like.unit != "ns" and not self.day
+            else labels.as_unit(like.unit)
+        )
+        return labels, labels.day_of_week.isin(
+            self.weekdays
+        ) if self.weekdays else np.ones(len(labels), bool)
 
     def _in_zone(self, times: pd.DatetimeIndex | None) -> pd.DatetimeIndex:
         if times is None or not len(times):
-            raise InputError("The table has no times: the steps are in time, so name its column with time= (--time).")
+            raise InputError(
+                "The table has no times: the steps are in time, so name its column with time= (--time)."
+            )
         if (times.tz is None) != (self.zone is None):
             raise InputError(
                 f"The times have time zone {times.tz}, but the steps have {self.zone}: "
                 "both or neither must have one, so write the times alike or give timezone= (--timezone)."
             )
-        return times if self.zone in (None, str(times.tz)) else times.tz_convert(self.zone)
+        return (
+            times if self.zone in (None, str(times.tz)) else times.tz_convert(self.zone)
+        )
 
     def locate(self, frame: pd.DataFrame) -> tuple[pd.DatetimeIndex, np.ndarray]:
         """Every step from the first time to the last, and the number of the step that each row belongs to."""
@@ -160,7 +238,9 @@ class Grid:
         gaps = np.diff(positions[order], prepend=first)
         widest = int(gaps.argmax())
         beyond = min(widest, len(times) - widest)
-        stray = beyond <= 3 and gaps[widest] > max(100, 30 * 86_400 / (self.seconds or 1))
+        stray = beyond <= 3 and gaps[widest] > max(
+            100, 30 * 86_400 / (self.seconds or 1)
+        )
         if stray or last - first > max(MAX_STEPS, 10 * len(times)):
             raise InputError(
                 f"The time {times[order[widest - (beyond == widest)]]} is {gaps[widest]:,} steps from the other rows: "
@@ -174,7 +254,11 @@ class Grid:
         """The frame with one row a step, in order, and empty rows in the gaps."""
         if self.seconds is None:
             index = frame.index
-            counted = index.dtype.kind in "iu" and index.is_monotonic_increasing and index.is_unique
+            counted = (
+                index.dtype.kind in "iu"
+                and index.is_monotonic_increasing
+                and index.is_unique
+            )
             return frame.copy() if counted else frame.reset_index(drop=True)
         labels, steps = self.locate(frame)
         rows = frame.set_axis(steps)
@@ -191,17 +275,25 @@ class Grid:
     def after(self, last_label: Any, n: int) -> pd.Index:
         """The labels of the `n` steps that follow `last_label`."""
         if self.seconds is None:
-            return pd.RangeIndex(last_label + self.step, last_label + (n + 1) * self.step, self.step)
+            return pd.RangeIndex(
+                last_label + self.step, last_label + (n + 1) * self.step, self.step
+            )
         last = self._in_zone(pd.DatetimeIndex([last_label]))
         reach = 2 * n + 3 * DAY // self.step if self.weekdays and not self.day else n
-        labels, used = self._labels(self._place(last)[0] + np.arange(1, reach + 4), last)
+        labels, used = self._labels(
+            self._place(last)[0] + np.arange(1, reach + 4), last
+        )
         return labels[used][:n]
 
     def __str__(self) -> str:
         if self.seconds is None:
             return "1 row"
         units = [(DAY, "day"), (DAY // 24, "hour"), (60 * SECOND, "minute")]
-        size, unit = (1, "month") if self.day else next((u for u in units if self.step % u[0] == 0), (SECOND, "second"))
+        size, unit = (
+            (1, "month")
+            if self.day
+            else next((u for u in units if self.step % u[0] == 0), (SECOND, "second"))
+        )
         return f"{self.step / size:g} {unit}{'s' * (self.step != size)}{' on working days' * bool(self.weekdays)}"
 
 
@@ -209,4 +301,8 @@ def conflicts(frame: pd.DataFrame) -> pd.Series:
     """For each index label whose rows disagree, the first column in which they do."""
     differs = frame[frame.index.duplicated(keep=False)].groupby(level=0).nunique() > 1
     differs = differs[differs.any(axis=1)]
-    return pd.Series(differs.columns[differs.to_numpy().argmax(axis=1)] if len(differs) else [], differs.index, object)
+    return pd.Series(
+        differs.columns[differs.to_numpy().argmax(axis=1)] if len(differs) else [],
+        differs.index,
+        object,
+    )

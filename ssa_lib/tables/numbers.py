@@ -10,7 +10,22 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.tables.repairs import Finding
 
-MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "NaT", "?", "-", "--"]
+MISSING = [
+    "",
+    "NA",
+    "N/A",
+    "n/a",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+    "#N/A",
+    "<NA>",
+    "NaT",
+    "?",
+    "-",
+    "--",
+]
 _MISSING = re.compile(
     r"[-–—−?./\\*]*|#?n[./]?[adv]\.?|-?nan|null|none|nil|missing|no data|bad( input)?|i/o timeout|#[a-z/0]+[!?]|#+"
     r"|<na>|nat|[+-]?inf(inity)?|缺[测失]|无|空",
@@ -22,7 +37,9 @@ _NUMBER = re.compile(
     r"(?:(?!(?P=group))[.,]\d*)?|[.,]\d+)(?P<power>[eE][-+]?\d+)?"
     r"(?P<unit> ?[%€元]|°[CF]?|[kM]Wh?| [^\d\s,;|]{1,5})?(?(open)\)|(?P<last>-?))"
 )
-_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a little over one, or over a thousand
+_EITHER = re.compile(
+    r"[1-9]\d{0,2}[.,]\d{3}"
+)  # 1.234 is a little over one, or over a thousand
 _CODE = re.compile(r"-?(9{2,}(\.9+)?|9{3,}\.0+1?|3276[678]|65535)")
 
 
@@ -42,7 +59,11 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
         if number and (number["power"] or not _EITHER.fullmatch(number["digits"])):
             found = re.sub(r"[^.,]", "", number["digits"])
             if found:
-                marks.add(found[-1] if found.count(found[-1]) == 1 else {".": ",", ",": "."}[found[-1]])
+                marks.add(
+                    found[-1]
+                    if found.count(found[-1]) == 1
+                    else {".": ",", ",": "."}[found[-1]]
+                )
     return "both" if len(marks) > 1 else next(iter(marks), None)
 
 
@@ -50,14 +71,26 @@ def _float(cell: str, mark: str) -> float:
     number = as_number(cell)
     if not number:
         return np.nan
-    value = float(re.sub(rf"[^\d{mark}]", "", number["digits"]).replace(",", ".") + (number["power"] or ""))
-    return -value if any(number[part] not in (None, "", "+") for part in ("open", "sign", "late", "last")) else value
+    value = float(
+        re.sub(rf"[^\d{mark}]", "", number["digits"]).replace(",", ".")
+        + (number["power"] or "")
+    )
+    return (
+        -value
+        if any(
+            number[part] not in (None, "", "+")
+            for part in ("open", "sign", "late", "last")
+        )
+        else value
+    )
 
 
 def _unproven_mark(name: str, cells: list[str], separator: str) -> str:
     """The mark of a file in which no number settles it: the custom of its separator, unless that is unsafe."""
     for cell in filter(as_number, cells):
-        if ("." in cell and separator in (";", "")) or ("," in cell and separator not in (",", ";")):
+        if ("." in cell and separator in (";", "")) or (
+            "," in cell and separator not in (",", ";")
+        ):
             raise InputError(
                 f"{cell!r} in column {name!r} may have decimals or thousands, and no other number tells which: "
                 "give decimal='.' or decimal=',' (--decimal)."
@@ -65,7 +98,9 @@ def _unproven_mark(name: str, cells: list[str], separator: str) -> str:
     return "," if separator == ";" else "."
 
 
-def parse_numbers(frame: pd.DataFrame, separator: str, decimal: str | None, repairs: list[Finding]) -> pd.DataFrame:
+def parse_numbers(
+    frame: pd.DataFrame, separator: str, decimal: str | None, repairs: list[Finding]
+) -> pd.DataFrame:
     """Read the columns that came as text. `decimal` is the file's mark, for numbers that do not show their own."""
     columns, marks = {}, {}
     for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]:
@@ -79,25 +114,57 @@ def parse_numbers(frame: pd.DataFrame, separator: str, decimal: str | None, repa
         if name not in marks:
             flags = {"true": True, "false": False, "": np.nan}
             words = [flags.get(cell.lower()) for cell in cells]
-            values = np.array([cell or np.nan for cell in cells] if None in words else words, object)
+            values = np.array(
+                [cell or np.nan for cell in cells] if None in words else words, object
+            )
             frame[name] = pd.Series(values[codes], frame.index).infer_objects()
             continue
-        mark = marks[name] or (min(proven) if len(proven) == 1 else _unproven_mark(name, cells, separator))
+        mark = marks[name] or (
+            min(proven) if len(proven) == 1 else _unproven_mark(name, cells, separator)
+        )
         if mark == "both":
-            point, comma = (next(cell for cell in cells if decimal_mark([cell]) == sign) for sign in ".,")
-            raise InputError(f"Column {name!r} holds {point!r} and {comma!r}: it must keep to one decimal mark.")
+            point, comma = (
+                next(cell for cell in cells if decimal_mark([cell]) == sign)
+                for sign in ".,"
+            )
+            raise InputError(
+                f"Column {name!r} holds {point!r} and {comma!r}: it must keep to one decimal mark."
+            )
         values = np.array([_float(cell, mark) for cell in cells])
-        written = [cell for cell, value in zip(cells, values, strict=True) if not np.isnan(value)]
-        if stray := {cell for cell in {*cells} - {*written} if not is_missing(cell)}:  # the column stays text
+        written = [
+            cell
+            for cell, value in zip(cells, values, strict=True)
+            if not np.isnan(value)
+        ]
+        if stray := {
+            cell for cell in {*cells} - {*written} if not is_missing(cell)
+        }:  # the column stays text
             keep = stray | {cell for cell in written if "," not in cell}
-            texts = [cell if cell in keep else f"{value:.15g}" for cell, value in zip(cells, values, strict=True)]
-            frame[name] = pd.Series(np.array(texts)[codes], frame.index, str).replace("nan", np.nan)
+            texts = [
+                cell if cell in keep else f"{value:.15g}"
+                for cell, value in zip(cells, values, strict=True)
+            ]
+            frame[name] = pd.Series(np.array(texts)[codes], frame.index, str).replace(
+                "nan", np.nan
+            )
             continue
         values = values[codes]
-        whole = not any(mark in cell for cell in written) and ((values == values.round()) & (abs(values) < 2**53)).all()
+        whole = (
+            not any(mark in cell for cell in written)
+            and ((values == values.round()) & (abs(values) < 2**53)).all()
+        )
         frame[name] = values.astype(np.int64 if whole else float)
-        if styled := next((cell for cell in written if re.search(rf"[^-+0-9eE{mark}]", cell)), None):
-            repairs.append((name, f"numbers written like {styled}", len(frame), f"read as {_float(styled, mark):.12g}"))
+        if styled := next(
+            (cell for cell in written if re.search(rf"[^-+0-9eE{mark}]", cell)), None
+        ):
+            repairs.append(
+                (
+                    name,
+                    f"numbers written like {styled}",
+                    len(frame),
+                    f"read as {_float(styled, mark):.12g}",
+                )
+            )
     return frame
 
 
@@ -106,7 +173,11 @@ def _are_numbers(cells: list[str]) -> bool:
     sample = [as_number(cell) for cell in cells[:200] if not is_missing(cell)]
     if sum(map(bool, sample)) < 2 * sample.count(None):
         return False
-    units = {(number["money"] or number["unit"] or "").strip() for number in map(as_number, cells) if number}
+    units = {
+        (number["money"] or number["unit"] or "").strip()
+        for number in map(as_number, cells)
+        if number
+    }
     return len(units - {""}) <= 1
 
 
@@ -115,7 +186,16 @@ def _is_code(value: float, values: np.ndarray) -> bool:
     if not _CODE.fullmatch(f"{value:.10g}"):
         return False
     rest = values[(values != value) & (np.abs(values) < np.inf)]
-    rest = rest[~np.isin(rest, [end for end in np.unique(rest[abs(rest) >= 999]) if _CODE.fullmatch(f"{end:.10g}")])]
+    rest = rest[
+        ~np.isin(
+            rest,
+            [
+                end
+                for end in np.unique(rest[abs(rest) >= 999])
+                if _CODE.fullmatch(f"{end:.10g}")
+            ],
+        )
+    ]
     if len(rest) == 0 or (value > -999 and (values == value).sum() < 2):
         return value <= -999
     low, high = rest.min(), rest.max()
@@ -129,9 +209,18 @@ def blank_codes(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
     for name in frame.columns[[dtype.kind in "if" for dtype in frame.dtypes]]:
         values = frame[name].to_numpy()
         while codes := [
-            end for end in (np.fmin.reduce(values), np.fmax.reduce(values)) if np.isinf(end) or _is_code(end, values)
+            end
+            for end in (np.fmin.reduce(values), np.fmax.reduce(values))
+            if np.isinf(end) or _is_code(end, values)
         ]:
             found = values == codes[0]
             frame[name] = values = np.where(found, np.nan, values)
-            repairs.append((name, f"missing-value code {codes[0]:g}", int(found.sum()), "read as missing"))
+            repairs.append(
+                (
+                    name,
+                    f"missing-value code {codes[0]:g}",
+                    int(found.sum()),
+                    "read as missing",
+                )
+            )
     return frame

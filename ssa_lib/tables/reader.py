@@ -45,49 +45,82 @@ def read_table(
     require_choice("decimal", decimal, [None, ".", ","])
     separator = "\t" if separator in ("tab", r"\t") else separator
     if separator is not None and len(separator) != 1:
-        raise InputError(f"separator={separator!r} (--separator) is not allowed: give one character, or 'tab'.")
+        raise InputError(
+            f"separator={separator!r} (--separator) is not allowed: give one character, or 'tab'."
+        )
     path, repairs = Path(path).expanduser(), list[Finding]()
     try:
         if is_workbook(path):
             frame, separator, decimal = _first_table(path, sheet, decimal, repairs)
         elif sheet is not None:
-            raise InputError(f"It is text and has no sheet {sheet!r}: leave out sheet= (--sheet).")
+            raise InputError(
+                f"It is text and has no sheet {sheet!r}: leave out sheet= (--sheet)."
+            )
         else:
-            frame, separator, decimal = read_cells(read_text(path, encoding, repairs), separator, decimal, repairs)
-        frame = parse_numbers(index_by_time(frame, time, dayfirst, repairs), separator, decimal, repairs)
+            frame, separator, decimal = read_cells(
+                read_text(path, encoding, repairs), separator, decimal, repairs
+            )
+        frame = parse_numbers(
+            index_by_time(frame, time, dayfirst, repairs), separator, decimal, repairs
+        )
         frame = _in_order(blank_codes(frame, repairs), timezone, repairs)
     except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}): give the path of a CSV or Excel file.") from error
+        raise InputError(
+            f"{path} cannot be read ({error.strerror}): give the path of a CSV or Excel file."
+        ) from error
     except (InputError, csv.Error) as error:
         raise InputError(f"{path.name}: {error}") from None
     frame.attrs = {"repairs": repairs}
     return frame
 
 
-def _first_table(path: Path, sheet: str | int | None, decimal: str | None, repairs: list[Finding]) -> Cells:
+def _first_table(
+    path: Path, sheet: str | int | None, decimal: str | None, repairs: list[Finding]
+) -> Cells:
     for name, others, text in read_sheets(path, sheet):
         try:
             frame, _, mark = read_cells(text, ";", None, repairs)
         except NoTable:
             continue
         if others:
-            repairs.append(("", "other sheets", others, f"read {name!r}; choose with sheet= (--sheet)"))
+            repairs.append(
+                (
+                    "",
+                    "other sheets",
+                    others,
+                    f"read {name!r}; choose with sheet= (--sheet)",
+                )
+            )
         return frame, "", decimal or mark
-    raise InputError("No rows of numbers were found: check the workbook, or choose another sheet= (--sheet).")
+    raise InputError(
+        "No rows of numbers were found: check the workbook, or choose another sheet= (--sheet)."
+    )
 
 
-def _in_order(frame: pd.DataFrame, timezone: str | None, repairs: list[Finding]) -> pd.DataFrame:
+def _in_order(
+    frame: pd.DataFrame, timezone: str | None, repairs: list[Finding]
+) -> pd.DataFrame:
     """Oldest first, with identical rows at one time collapsed."""
     if not isinstance(frame.index, pd.DatetimeIndex):
         return frame.reset_index(drop=True)
     name = frame.index.name
     if not frame.index.is_monotonic_increasing:
         backward = int((frame.index[1:] < frame.index[:-1]).sum())
-        repairs.append((name, "rows earlier than the row above", backward, "sorted by time"))
-        frame = frame[::-1] if backward > (frame.index[1:] > frame.index[:-1]).sum() else frame
+        repairs.append(
+            (name, "rows earlier than the row above", backward, "sorted by time")
+        )
+        frame = (
+            frame[::-1]
+            if backward > (frame.index[1:] > frame.index[:-1]).sum()
+            else frame
+        )
     if timezone:
         try:
-            frame = frame.tz_convert(timezone) if frame.index.tz else frame.tz_localize(timezone, ambiguous="infer")
+            frame = (
+                frame.tz_convert(timezone)
+                if frame.index.tz
+                else frame.tz_localize(timezone, ambiguous="infer")
+            )
         except (ValueError, KeyError) as error:
             reason = str(error).split(". ")[0].split(", try")[0]
             raise InputError(
@@ -95,7 +128,9 @@ def _in_order(frame: pd.DataFrame, timezone: str | None, repairs: list[Finding])
             ) from error
     frame = frame.sort_index(kind="stable")
     if (copies := copied_rows(frame)).any():
-        repairs.append((name, "identical duplicate rows", int(copies.sum()), "collapsed"))
+        repairs.append(
+            (name, "identical duplicate rows", int(copies.sum()), "collapsed")
+        )
         return frame[~copies]
     return frame
 

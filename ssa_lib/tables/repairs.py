@@ -7,7 +7,9 @@ import pandas as pd
 
 from ssa_lib.errors import require_count
 
-Finding = tuple[Any, str, int, str]  # a row of the audit: column, finding, count, action
+Finding = tuple[
+    Any, str, int, str
+]  # a row of the audit: column, finding, count, action
 TAILS = (0.05, 0.95)
 
 
@@ -16,7 +18,12 @@ def copied_rows(frame: pd.DataFrame) -> np.ndarray:
     copies = np.zeros(len(frame), bool)
     if frame.index.has_duplicates:
         shared = frame.index.duplicated(keep=False)
-        copies[shared] = frame[shared].set_axis(range(frame.shape[1]), axis=1).reset_index(names="time").duplicated()
+        copies[shared] = (
+            frame[shared]
+            .set_axis(range(frame.shape[1]), axis=1)
+            .reset_index(names="time")
+            .duplicated()
+        )
     return copies
 
 
@@ -42,6 +49,8 @@ def repair_outliers(frame: pd.DataFrame, window: int = 200) -> pd.DataFrame:
     for place, (_, column) in enumerate(frame.items()):
         if column.dtype.kind in "iuf":
             past = column.astype(float).shift().rolling(window, min_periods=24)
-            spikes = outlying(column.astype(float), *(past.quantile(tail) for tail in TAILS))
+            spikes = outlying(
+                column.astype(float), *(past.quantile(tail) for tail in TAILS)
+            )
             repaired.isetitem(place, column.mask(spikes, column.mask(spikes).ffill()))
     return repaired
