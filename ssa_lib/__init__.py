@@ -1,6 +1,6 @@
 """Tune forecasters and soft sensors with the Sparrow Search Algorithm.
 
-Names are imported on first use, so a worker or a command pays only for the libraries it needs.
+Names are imported on first use, so a worker or a command pays only for what it needs.
 """
 
 from importlib import import_module
@@ -21,7 +21,7 @@ _HOMES = {
     "audit": "tables",
     "Forecaster": "forecasting.forecaster",
     "make_windows": "forecasting.windows",
-    "train_network": "forecasting.trainer",
+    "train_network": "models.trainer",
     "find_periods": "forecasting.diagnostics",
     "collinearity": "forecasting.diagnostics",
     "SoftSensor": "sensors.sensor",
@@ -29,7 +29,7 @@ _HOMES = {
     "score": "evaluation",
     "diebold_mariano": "evaluation",
     "compare": "evaluation",
-    "load": "saving",
+    "load": "pipeline.model_files",
     "InputError": "errors",
 }
 __all__ = [*_HOMES, "plots"]

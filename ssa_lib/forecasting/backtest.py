@@ -3,48 +3,47 @@
 import numpy as np
 import pandas as pd
 
-from ssa_lib.evaluation import diebold_mariano, score
+from ssa_lib.evaluation import score
+from ssa_lib.forecasting.baselines import NAIVE
+from ssa_lib.pipeline.verdict import against
 
-MODELS = {  # by row of the scores: what to call it in a sentence
-    "tuned": "the tuned model",
-    "network": "the tuned network",
-    "untuned": "the untuned network",
+_BASELINES = {  # what a sentence calls each
     "linear": "the seasonal linear model",
     "ridge": "ridge regression",
     "seasonal_naive": "the seasonal naive forecast",
     "persistence": "persistence",
 }
-_NAIVE = ["persistence", "seasonal_naive"]
-
-
-def _column(model: str) -> str:
-    return "forecast" if model == "tuned" else model
+_ROWS = ("tuned", "network", "regressor", "untuned", *_BASELINES)
+_FITTED_RIVALS = ["ridge", "linear", "untuned"]
 
 
 def table(
     index: pd.Index, origins: np.ndarray, columns: dict[str, np.ndarray]
 ) -> pd.DataFrame:
-    """A row for each origin and step that has a reading, from arrays shaped (origin, step ahead)."""
-    place, step = np.nonzero(np.isfinite(columns["actual"]))
+    """A row for each origin and step with a reading, from (origin, step) arrays."""
+    places, offsets = np.nonzero(np.isfinite(columns["actual"]))
+    steps = offsets + 1
     when = {
-        "origin": index[origins[place]],
-        "time": index[origins[place] + step + 1],
-        "step": step + 1,
+        "origin": index[origins[places]],
+        "time": index[origins[places] + steps],
+        "step": steps,
     }
-    return pd.DataFrame(
-        when | {name: values[place, step] for name, values in columns.items()}
-    )
+    values = {name: array[places, offsets] for name, array in columns.items()}
+    return pd.DataFrame(when | values)
+
+
+def _forecasts(backtest: pd.DataFrame) -> pd.DataFrame:
+    """A column for each model, named as its row in the scores."""
+    named = backtest.rename(columns={"forecast": "tuned"})
+    return named[[model for model in _ROWS if model in named]]
 
 
 def scores(backtest: pd.DataFrame) -> pd.DataFrame:
-    """Each model's errors. `skill` is the share of the better naive forecast's RMSE that it removes."""
-    rows = {
-        model: score(backtest["actual"], backtest[_column(model)]) for model in MODELS
-    }
-    result = pd.DataFrame(rows).T[["rmse", "mse", "mae", "r2"]].rename_axis("model")
-    return result.assign(
-        skill=1 - result["rmse"] / (result.loc[_NAIVE, "rmse"].min() or np.nan)
-    )
+    """Each model's errors. `skill` is the share of the better naive RMSE it removes."""
+    by_model = _forecasts(backtest).apply(lambda each: score(backtest["actual"], each))
+    result = by_model.T[["rmse", "mse", "mae", "r2"]].rename_axis("model")
+    naive_rmse = result.loc[list(NAIVE), "rmse"].min() or np.nan
+    return result.assign(skill=1 - result["rmse"] / naive_rmse)
 
 
 def _covered(backtest: pd.DataFrame) -> pd.Series:
@@ -52,46 +51,40 @@ def _covered(backtest: pd.DataFrame) -> pd.Series:
 
 
 def step_scores(backtest: pd.DataFrame) -> pd.DataFrame:
-    """By step ahead: each model's RMSE, and the share of values inside the intervals."""
-    squares = pd.DataFrame(
-        {
-            model: (backtest[_column(model)] - backtest["actual"]) ** 2
-            for model in MODELS
-        }
-    )
-    by_step = squares.groupby(backtest["step"]).mean() ** 0.5
-    return by_step.assign(coverage=_covered(backtest).groupby(backtest["step"]).mean())
-
-
-def _against(backtest: pd.DataFrame, rmse: pd.Series, rival: str) -> str:
-    wide = backtest.pivot(
-        index="origin", columns="step", values=["actual", "forecast", rival]
-    )
-    p_value = diebold_mariano(wide["actual"], wide["forecast"], wide[rival])["p_value"]
-    figures = f"RMSE {rmse['tuned']:.4g} against {rmse[rival]:.4g}"
-    chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
-    if rmse["tuned"] >= rmse[rival]:
-        return f"no better than {MODELS[rival]} ({figures})"
-    if p_value >= 0.05:
-        return f"no better than {MODELS[rival]} beyond chance ({figures}, {chance})"
-    return f"{1 - rmse['tuned'] / rmse[rival]:.1%} better than {MODELS[rival]} ({figures}, {chance})"
+    """By step ahead: each model's RMSE, and the share of values in the intervals."""
+    squares = _forecasts(backtest).sub(backtest["actual"], axis=0) ** 2
+    rmse = squares.groupby(backtest["step"]).mean() ** 0.5
+    return rmse.assign(coverage=_covered(backtest).groupby(backtest["step"]).mean())
 
 
 def verdict(
-    backtest: pd.DataFrame, test_scores: pd.DataFrame, chosen: str, coverage: float
+    backtest: pd.DataFrame, chosen: str, label: str, base: str, coverage: float
 ) -> str:
-    """The forecast against the better naive one and the best other rival, by the Diebold–Mariano test."""
-    rmse = test_scores["rmse"]
-    naive = rmse[_NAIVE].idxmin()
-    rival = rmse[["ridge", "linear", "untuned"]].drop(chosen, errors="ignore").idxmin()
-    sentences = [
-        f"On the test part, the forecast is {_against(backtest, rmse, naive)}.",
-        f"It is {_against(backtest, rmse, rival)}.",
-        f"Its {coverage:.0%} intervals held {_covered(backtest).mean():.0%} of the test values.",
-    ]
-    if chosen != "network":
-        sentences.insert(
-            0,
-            f"The tuned network did not beat {MODELS[chosen]} on validation, so you get that instead.",
+    """The forecast against the better naive one, and against the best other rival.
+
+    `label` is what to call the searched model, and `base` is what that corrects.
+    """
+    names = _BASELINES | {"untuned": f"the untuned {label}"}
+    origin = f"The forecast is the tuned {label}'s"
+    if chosen in names:
+        origin = (
+            f"The tuned {label} did not beat {names[chosen]} on validation, "
+            "so you get that instead"
         )
-    return " ".join(sentences)
+    elif base in names:
+        origin += f" correction of {names[base]}"
+
+    def compared_with(rival: str) -> str:
+        columns = ["actual", "forecast", rival]
+        wide = backtest.pivot(index="origin", columns="step", values=columns)
+        return against(names[rival], wide["actual"], wide["forecast"], wide[rival])
+
+    rmse = scores(backtest)["rmse"]
+    naive = rmse[list(NAIVE)].idxmin()
+    rival = rmse[_FITTED_RIVALS].drop(chosen, errors="ignore").idxmin()
+    held = _covered(backtest).mean()
+    return (
+        f"{origin}. On the test part, the forecast is {compared_with(naive)}. "
+        f"It is {compared_with(rival)}. "
+        f"Its {coverage:.0%} intervals held {held:.0%} of the test values."
+    )

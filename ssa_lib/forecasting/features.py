@@ -1,7 +1,7 @@
-"""From a table to the scaled arrays that models read. Everything here is learnt from the training part alone."""
+"""From a table to scaled arrays. Everything here is learnt from the training part."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,73 +10,63 @@ from ssa_lib.forecasting.diagnostics import collinearity, find_periods
 from ssa_lib.forecasting.windows import run_lengths
 from ssa_lib.tables import Encoder, Grid, fill_short_gaps, repair_outliers
 
-DAY, WEEK, YEAR = 86400, 7 * 86400, 365.25 * 86400
-_SEASONS_AVERAGED = (
-    7,
-    4,
-)  # of the short period and the long one: a week of days, a month of weeks
+DAY = 86400  # seconds
+DAYS_IN_YEAR = 365.25
+_CYCLE_SECONDS = {"day": DAY, "week": 7 * DAY, "year": DAYS_IN_YEAR * DAY}
+_CYCLE_MARGIN = 1.5  # a cycle must hold this many steps, and the data this many cycles
+_SEASONS_AVERAGED = (7, 4)  # of the two periods: a week of days, a month of weeks
+_SAME_PERIOD = 0.05  # two periods that differ by less than this share are one
+_SEASONS_NEEDED = 5  # for a period to be used
+_SEASONS_NEEDED_IF_SHORT = 3
+_SHORT_PERIOD = 53  # the weeks of a year
 _MOST_LAGS = 24
-_FURTHEST = 10  # scaled units: beyond this an input is a glitch, which must not drag the forecast with it
+_ROWS_FOR_A_LAG = 5
+_SPARE_ROWS = 3  # the regressions also read a little before each lag and season
+_FURTHEST = 10  # scaled units: beyond this an input is a glitch, and is clipped
+_KEPT_VARIANCE = 0.95  # by the principal components
+_NEAR_ZERO = 0.05  # of the largest value
+_OFTEN = 0.02  # of the rows: a series that is so often near zero rests there
 
 
 @dataclass
 class Readings:
-    """Scaled arrays by row. Row t of `known`, `seasons` and `clock` is available before t, so they run `horizon` on."""
+    """Scaled arrays by row.
 
-    target: (
-        np.ndarray
-    )  # a short gap holds the last reading, and a long one the last period's
+    Row t of `known`, `seasons` and `clock` is available before t, so those three run
+    on over the horizon.
+    """
+
+    target: np.ndarray  # a short gap holds the last reading, a long one the last period
     actual: np.ndarray  # NaN where there was no reading
     unbroken: np.ndarray  # rows since the last gap too long to fill
     past: np.ndarray
     known: np.ndarray
-    seasons: dict[
-        int, np.ndarray
-    ]  # by period: the value a period ago, and its mean over several periods
+    seasons: dict[int, np.ndarray]  # by period: the value a period ago, and its mean
     clock: dict[str, np.ndarray]  # the share of the day, week and year gone by
 
     def waves(self, cycle: str, harmonics: int, rows: np.ndarray) -> np.ndarray:
-        """Sines and cosines of a calendar cycle at some rows; no columns if the series does not have that cycle."""
+        """Sines and cosines of a calendar cycle. None, if the series lacks it."""
         if cycle not in self.clock:
             return np.empty((len(rows), 0))
-        angles = 2 * np.pi * self.clock[cycle][rows, None] * np.arange(1, harmonics + 1)
+        turns = self.clock[cycle][rows, None]
+        angles = 2 * np.pi * turns * np.arange(1, harmonics + 1)
         return np.hstack([np.sin(angles), np.cos(angles)])
-
-
-def _scaler(rows: pd.DataFrame, scaling: str) -> np.ndarray:
-    """Each column's shift, spread and, for filling, mean."""
-    shift, spread = (
-        (rows.min(), rows.max() - rows.min())
-        if scaling == "minmax"
-        else (rows.mean(), rows.std())
-    )
-    return np.array([shift, spread.where(spread > 0, 1.0), rows.mean()], dtype=float)
-
-
-def _scaled(rows: pd.DataFrame, scaler: np.ndarray) -> np.ndarray:
-    shift, spread, mean = scaler
-    values = fill_short_gaps(rows).to_numpy(float)
-    return np.clip(
-        (np.where(np.isfinite(values), values, mean) - shift) / spread,
-        -_FURTHEST,
-        _FURTHEST,
-    )
 
 
 @dataclass
 class Features:
-    """What is learnt about a table before any model: its columns, scales, periods and calendar."""
+    """What is learnt before any model: the columns, scales, periods and calendar."""
 
     target: Any
     grid: Grid
     past: Encoder
     known: Encoder
-    scalers: dict[str, np.ndarray]
+    scalers: dict[str, np.ndarray]  # each column's shift, spread and mean
     mixing: np.ndarray  # past inputs → the columns kept, or principal components
     periods: list[int]
     cycles: list[str]
     lags: int
-    floor: float
+    floor: float  # a series that rests at zero, like wind, is not let below it
     change: float  # the usual size of one step's change, scaled
     repair: bool
 
@@ -90,138 +80,125 @@ class Features:
         scaling: str,
         collinear: str,
         repair: bool,
-    ) -> "Features":
-        """Learn from the training rows. Every column but `target` and `known` is a past-only input."""
+    ) -> Self:
+        """Every column but `target` and `known` is an input of which we read the past."""
         series = training[target]
-        past_encoder, known_encoder = (
-            Encoder.fit(training.drop(columns=[target, *known])),
-            Encoder.fit(training[known]),
-        )
+        past_encoder = Encoder.fit(training.drop(columns=[target, *known]))
+        known_encoder = Encoder.fit(training[known])
         past = past_encoder.transform(training)
-        parts = {
-            "target": series.to_frame(),
-            "past": past,
-            "known": known_encoder.transform(training),
+        scalers = {
+            "target": _scaler(series.to_frame(), scaling),
+            "past": _scaler(past, scaling),
+            "known": _scaler(known_encoder.transform(training), scaling),
         }
-        scalers = {name: _scaler(rows, scaling) for name, rows in parts.items()}
-        mixing = np.eye(past.shape[1])
-        if collinear == "drop" and past.shape[1] > 1:
-            mixing = mixing[
-                :,
-                collinearity(past, target=series)["keep"].reindex(
-                    past.columns, fill_value=False
-                ),
-            ]
-        elif collinear == "pca" and past.shape[1] > 1:
-            from sklearn.decomposition import PCA
-
-            mixing = (
-                PCA(0.95, svd_solver="covariance_eigh")
-                .fit(_scaled(past, scalers["past"]))
-                .components_.T
-            )
-
-        span, step = len(training), grid.seconds
-        lengths = {"day": DAY, "week": WEEK, "year": YEAR}
-        cycles = [
-            name
-            for name, length in lengths.items()
-            if step and 1.5 * step < length < span * step / 1.5
-        ]
-        periods = _periods(series, grid, [lengths[name] for name in cycles])
-        rests_at_zero = (
-            series.min() >= 0 and (series <= 0.05 * series.max()).mean() > 0.02
-        )
-        change = float(np.sqrt((series.diff() ** 2).mean()) / scalers["target"][1, 0])
-        lags, floor = min(_MOST_LAGS, span // 5), 0.0 if rests_at_zero else -np.inf
+        cycles = _cycles(grid, len(training))
+        near_zero = series <= _NEAR_ZERO * series.max()
+        rests_at_zero = series.min() >= 0 and near_zero.mean() > _OFTEN
+        usual_change = np.sqrt((series.diff() ** 2).mean())
+        _, spread, _ = scalers["target"][:, 0]
         return cls(
-            target,
-            grid,
-            past_encoder,
-            known_encoder,
-            scalers,
-            mixing,
-            periods,
-            cycles,
-            lags,
-            floor,
-            change,
-            repair,
+            target=target,
+            grid=grid,
+            past=past_encoder,
+            known=known_encoder,
+            scalers=scalers,
+            mixing=_mixing(past, series, scalers["past"], collinear),
+            periods=_periods(series, grid, cycles),
+            cycles=cycles,
+            lags=min(_MOST_LAGS, len(training) // _ROWS_FOR_A_LAG),
+            floor=0.0 if rests_at_zero else -np.inf,
+            change=float(usual_change / spread),
+            repair=repair,
         )
 
     @property
     def reach(self) -> int:
         """How many rows of history the seasonal and lag terms read."""
-        seasons = (
-            period * count
-            for period, count in zip(self.periods, _SEASONS_AVERAGED, strict=False)
-        )
-        return max([self.lags, *seasons]) + 3
+        pairs = zip(self.periods, _SEASONS_AVERAGED, strict=False)
+        seasons = [period * count for period, count in pairs]
+        return max([self.lags, *seasons]) + _SPARE_ROWS
+
+    @property
+    def unit(self) -> float:
+        """One scaled unit of the target, in its own units."""
+        return self.scalers["target"][1, 0]
 
     def unscale(self, values: np.ndarray) -> np.ndarray:
-        """Scaled values of the target in its own units. A series that rests at zero, like wind, is not let below it."""
+        """Scaled values of the target, in its own units."""
         shift, spread, _ = self.scalers["target"][:, 0]
-        return np.maximum(values * spread + shift, self.floor)
+        return values * spread + shift
+
+    def _repaired(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return repair_outliers(rows) if self.repair else rows
 
     def transform(self, frame: pd.DataFrame, horizon: int) -> Readings:
-        """Readings of rows on the grid. The last `horizon` rows are the future, where only known inputs count."""
-        n = len(frame) - horizon
+        """The readings of rows on the grid, whose last `horizon` are the future."""
+        n_past = len(frame) - horizon
         shift, spread, mean = self.scalers["target"][:, 0]
         actual = (frame[self.target] - shift) / spread
-        tidy = repair_outliers if self.repair else lambda rows: rows
-        filled = fill_short_gaps(tidy(actual.to_frame())).iloc[:, 0]
+        filled = fill_short_gaps(self._repaired(actual.to_frame())).iloc[:, 0]
         phase = np.arange(len(filled)) % min(self.periods, default=1)
         carried = filled.groupby(phase).ffill().ffill().fillna((mean - shift) / spread)
+
         seasons = {}
         for period, count in zip(self.periods, _SEASONS_AVERAGED, strict=False):
             last = carried.shift(period).fillna(carried.iloc[0])
-            earlier = pd.DataFrame(
-                {k: filled.shift(k * period) for k in range(1, count + 1)}
-            )
-            seasons[period] = np.column_stack([last, earlier.mean(axis=1).fillna(last)])
+            earlier = {ago: filled.shift(ago * period) for ago in range(1, count + 1)}
+            usual = pd.DataFrame(earlier).mean(axis=1).fillna(last)
+            seasons[period] = np.column_stack([last, usual])
+
+        past = self._repaired(self.past.transform(frame.iloc[:n_past]))
         return Readings(
-            target=carried.to_numpy()[:n],
-            actual=actual.to_numpy()[:n],
-            unbroken=run_lengths(filled.notna().to_numpy()[:n]),
-            past=_scaled(
-                tidy(self.past.transform(frame.iloc[:n])), self.scalers["past"]
-            )
-            @ self.mixing,
+            target=carried.to_numpy()[:n_past],
+            actual=actual.to_numpy()[:n_past],
+            unbroken=run_lengths(filled.notna().to_numpy()[:n_past]),
+            past=_scaled(past, self.scalers["past"]) @ self.mixing,
             known=_scaled(self.known.transform(frame), self.scalers["known"]),
             seasons=seasons,
             clock=_clock(frame.index, self.cycles),
         )
 
-    def network_rows(self, readings: Readings, inputs: str) -> np.ndarray:
-        """A network's input at each row. "plain" is the levels alone, "changes" has none, "both" has both."""
-        n = len(readings.target)
-        levels = np.column_stack([readings.target, readings.past])
-        columns = (
-            [readings.known[:n]]
-            if inputs == "changes"
-            else [levels, readings.known[:n]]
-        )
-        if inputs != "plain":
-            changes = np.diff(levels, axis=0, prepend=levels[:1])
-            changes[:, 0] /= self.change or 1
-            columns += [
-                changes,
-                *(
-                    readings.waves(cycle, 1 + (cycle == "day"), np.arange(n))
-                    for cycle in self.cycles
-                ),
-            ]
-            if "week" in self.cycles:
-                columns.append(readings.clock["week"][:n] >= 5 / 7)
-            for season in (
-                readings.seasons.values()
-            ):  # how today differs, and what came next in earlier seasons
-                terms = [
-                    readings.target - season[:n, 1],
-                    season[1 : n + 1, 1] - season[:n, 1],
-                ]
-                columns.append(np.column_stack(terms) / (self.change or 1))
-        return np.column_stack(columns).astype(np.float32)
+
+def _scaler(rows: pd.DataFrame, scaling: str) -> np.ndarray:
+    """Each column's shift, its spread and, for filling gaps, its mean."""
+    if scaling == "minmax":
+        shift = rows.min()
+        spread = rows.max() - rows.min()
+    else:
+        shift = rows.mean()
+        spread = rows.std()
+    return np.array([shift, spread.where(spread > 0, 1.0), rows.mean()], dtype=float)
+
+
+def _scaled(rows: pd.DataFrame, scaler: np.ndarray) -> np.ndarray:
+    shift, spread, mean = scaler
+    values = fill_short_gaps(rows).to_numpy(float)
+    values = np.where(np.isfinite(values), values, mean)
+    return np.clip((values - shift) / spread, -_FURTHEST, _FURTHEST)
+
+
+def _mixing(
+    past: pd.DataFrame, target: pd.Series, scaler: np.ndarray, collinear: str
+) -> np.ndarray:
+    everything = np.eye(past.shape[1])
+    if collinear == "keep" or past.shape[1] < 2:
+        return everything
+    if collinear == "drop":
+        keep = collinearity(past, target=target)["keep"]
+        return everything[:, keep.reindex(past.columns, fill_value=False)]
+    from sklearn.decomposition import PCA
+
+    pca = PCA(_KEPT_VARIANCE, svd_solver="covariance_eigh")
+    return pca.fit(_scaled(past, scaler)).components_.T
+
+
+def _cycles(grid: Grid, n_rows: int) -> list[str]:
+    """The calendar's cycles that rows at this step, and so many of them, can show."""
+    if not grid.seconds:
+        return []
+    shortest = _CYCLE_MARGIN * grid.seconds
+    longest = n_rows * grid.seconds / _CYCLE_MARGIN
+    return [name for name, span in _CYCLE_SECONDS.items() if shortest < span < longest]
 
 
 def _clock(index: Any, cycles: list[str]) -> dict[str, np.ndarray]:
@@ -231,25 +208,26 @@ def _clock(index: Any, cycles: list[str]) -> dict[str, np.ndarray]:
     shares = {
         "day": day,
         "week": (index.day_of_week + day) / 7,
-        "year": (index.day_of_year - 1 + day) / 365.25,
+        "year": (index.day_of_year - 1 + day) / DAYS_IN_YEAR,
     }
     return {cycle: np.asarray(shares[cycle]) for cycle in cycles}
 
 
-def _periods(series: pd.Series, grid: Grid, cycle_seconds: list[float]) -> list[int]:
-    """The calendar's periods in rows, and the series' own if it has another: the first two that recur often enough."""
+def _periods(series: pd.Series, grid: Grid, cycles: list[str]) -> list[int]:
+    """Up to two periods, in rows: the calendar's first, and then the series' own."""
     start: Any = series.index[0]
-    periods = [
-        int(
-            series.index.searchsorted(
-                start + pd.Timedelta(seconds=length - (grid.seconds or 0) / 2)
-            )
-        )
-        for length in cycle_seconds
-    ]
-    found = find_periods(series)[: 1 if periods else 2]
+    half_step = (grid.seconds or 0) / 2
+    periods = []
+    for cycle in cycles:
+        end = start + pd.Timedelta(seconds=_CYCLE_SECONDS[cycle] - half_step)
+        periods.append(int(series.index.searchsorted(end)))
+    own_periods = find_periods(series)[: 1 if periods else 2]
     periods += [
-        own for own in found if all(abs(own / period - 1) > 0.05 for period in periods)
+        own
+        for own in own_periods
+        if all(abs(own / period - 1) > _SAME_PERIOD for period in periods)
     ]
-    longest = max(len(series) / 5, min(len(series) / 3, 53))
-    return sorted([period for period in periods if 1 < period <= longest][:2])
+    longest_short = min(len(series) / _SEASONS_NEEDED_IF_SHORT, _SHORT_PERIOD)
+    longest = max(len(series) / _SEASONS_NEEDED, longest_short)
+    usable = [period for period in periods if 1 < period <= longest]
+    return sorted(usable[:2])

@@ -1,354 +1,240 @@
 """`Forecaster`: from a table of readings to a tuned, honestly scored forecast."""
 
-import os
 import warnings
-from dataclasses import asdict, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting import backtest
-from ssa_lib.forecasting.baselines import Baselines
-from ssa_lib.forecasting.features import Features, Readings
-from ssa_lib.forecasting.intervals import half_widths
-from ssa_lib.forecasting.network import to_keras
-from ssa_lib.forecasting.problem import Problem, as_table, with_future
-from ssa_lib.forecasting.selection import Corrector, Models, Selection
-from ssa_lib.forecasting.settings import Settings
-from ssa_lib.forecasting.training import mean_loss
-from ssa_lib.forecasting.windows import ahead
-from ssa_lib.saving import save_model
-from ssa_lib.search.workers import affordable_jobs, workers
-from ssa_lib.tables import Encoder, Grid, find_column
-from ssa_lib.tables.columns import number_column
+from ssa_lib.forecasting.fitted import FittedForecaster
+from ssa_lib.forecasting.origins import Origins
+from ssa_lib.forecasting.rows import require_known
+from ssa_lib.forecasting.settings import ForecastSettings, model_name
+from ssa_lib.forecasting.task import ForecastTask
+from ssa_lib.models.sequence import SequenceFamily
+from ssa_lib.pipeline import steps
+from ssa_lib.pipeline.estimator import Estimator, require_no_y
+from ssa_lib.pipeline.intervals import half_widths
+from ssa_lib.pipeline.selection import SEARCHED
+from ssa_lib.pipeline.team import Team
+from ssa_lib.threads import one_thread
 
-_SPARE_ROWS = 1000  # kept beyond what a forecast reads, for filling and outlier repair to look back on
+if TYPE_CHECKING:
+    import keras
+
+_SPARE_ROWS = 1000  # kept for filling and outlier repair to look back on
+_Value = TypeVar("_Value")
 
 
-class Forecaster(Settings):
-    """Forecast one column of a table with a tuned LSTM.
+class Forecaster(ForecastSettings, Estimator):
+    """Forecast one column of a table with a tuned network or regressor.
 
-    `fit` splits the rows in time, makes every choice on the validation part, scores once on the test
-    part, and then refits on all rows.
+    `fit` splits the rows in time, makes every choice on the validation part, scores
+    once on the test part, and then refits on all rows.
 
     Args:
         target: The column to forecast.
         horizon: How many steps ahead.
-        network: "lstm" or "cnn-lstm".
+        network: "lstm", "cnn-lstm", "gru", "bilstm", "attention", or a function
+            `build(params, input_shape, horizon)` that returns a Keras model. You get
+            the network that you name. By default an LSTM is tuned, and you get a
+            simpler model if one validates better.
         n_trials: Trials of the search.
-        seed: On one machine, the same seed gives the same model, whatever `n_jobs` is. Another kind of processor
-            rounds differently, which can change the result as much as another seed does.
+        seed: On one machine, the same seed gives the same model, whatever `n_jobs` is.
+            Another kind of processor rounds differently, which can change the result
+            as much as another seed does.
+        regressor: A scikit-learn regressor, in place of a network.
         inputs: Columns whose past may be read. By default, all.
         known: Columns known in advance, such as a holiday flag or a weather forecast.
         split: Shares of the training, validation and test parts.
         coverage: The share of values that the prediction intervals should hold.
-        recipe: "corrected" lets the network correct a simple forecast, and hands over a baseline if that
-            validates better. "plain" is the published recipe: scaled levels in, scaled levels out.
-        layers: 1 or 2 LSTM layers.
+        recipe: "corrected" lets the model correct a simple forecast. "plain" is the
+            published recipe: scaled levels in, scaled levels out.
+        layers: 1 or 2 recurrent layers.
         loss: "mse" or "mae".
         scaling: "zscore" or "minmax". By default, min-max in the plain recipe only.
-        collinear: "keep", "drop" one of each pair of inputs with r above 0.8, or replace them by "pca".
-        repair_outliers: Replace outliers in what the models read, from the past only. Scores keep them.
-        optimizer: Any of `tune`'s. "nsga2" searches error against size; see `study_.best_trials`.
-        space: Optuna distributions or fixed values in place of the default ones, by name.
-        epochs: The most epochs of a full training. A trial gets a third of them.
+        collinear: "keep", "drop" one of each pair of inputs with r above 0.8, or
+            replace them by "pca".
+        repair_outliers: Replace outliers in what the models read, from the past only.
+            Scores keep them.
+        space: Optuna distributions or fixed values by name, in place of the default
+            ones or, for your own model, beside them.
+        epochs: The most epochs of a network's training. A trial gets a third of them.
+        optimizer: Any of `tune`'s. "nsga2" searches error against size; see
+            `study_.best_trials`.
+        options: Further arguments of `tune`, such as `{"n_birds": 20}`.
         timeout: Seconds after which the search starts no new trial.
         storage: A file that logs the search, and from which it resumes.
         n_jobs: Workers. By default one a core, up to 4, as far as memory allows.
         progress: Show a progress bar.
 
     Attributes:
-        scores_: Test scores by model. The row "tuned" is the forecast that `predict` gives.
-        backtest_: The forecasts from every origin of the test part, with intervals and each rival's.
+        scores_: Test scores by model. The row "tuned" is what `predict` gives.
+        backtest_: The forecasts from every origin of the test part, with intervals and
+            each rival's.
         step_scores_: Test RMSE and interval coverage by step of the horizon.
-        validation_: Each model's validation RMSE (MAE for that loss), by which `chosen_` was chosen.
-        chosen_: "network", or the name of the rival that validated better.
-        best_params_, study_, finalists_, history_: The winner, the search, the finals and the loss curves.
-        split_, periods_, left_out_, warnings_: The parts, the periods used, unusable columns, and any doubts.
+        validation_: Each model's validation RMSE, or MAE for that loss.
+        chosen_: "network" or "regressor", or the rival that validated better.
+        best_params_: The winner's parameters.
+        study_: The search.
+        finalists_: The best trials, trained in full on fresh seeds.
+        history_: The winning network's loss after each epoch.
+        split_: The three parts.
+        periods_: The periods used, in steps.
+        left_out_: Columns that could not be used, with the reason.
+        warnings_: Any doubts about the result.
+        settings_: The arguments as they were at `fit`.
     """
 
-    def check(self, frame: pd.DataFrame) -> Problem:
+    _kind = "Forecaster"
+    _settings_class = ForecastSettings
+    settings_: ForecastSettings
+
+    def check(self, frame: pd.DataFrame) -> ForecastTask:
         """Raise, without training, any error that `fit(frame).predict()` would."""
-        problem = Problem(frame, self)
-        _require_known(problem.rows, problem.features, self.horizon)
-        return problem
+        task = ForecastTask(frame, self._copy_settings())
+        require_known(task.rows, task.features.known.columns, task.horizon)
+        return task
 
-    def fit(self, frame: pd.DataFrame) -> Self:
-        """Search, score and refit."""
-        with threadpool_limits(
-            1
-        ):  # sums in one order on any number of cores; the workers use the others
-            problem = Problem(frame, self)
-            features, readings, origins = (
-                problem.features,
-                problem.readings,
-                problem.origins,
-            )
-            suspicions = problem.suspicions()
-            for suspicion in suspicions:
-                warnings.warn(suspicion, stacklevel=2)
-            actual = {
-                part: ahead(problem.rows[features.target].to_numpy(), at, self.horizon)
-                for part, at in origins.items()
-            }
+    def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
+        """Search, score and refit. The target is a column of `frame`."""
+        require_no_y(y)
+        with one_thread():
+            task = ForecastTask(frame, self._copy_settings())
+            suspicions = task.suspicions()
+        for suspicion in suspicions:
+            warnings.warn(suspicion, stacklevel=2)
+        result = steps.run(task)
 
-            n_jobs = affordable_jobs(
-                self.n_jobs,
-                bytes_each=50 * len(problem.rows) * (frame.shape[-1] + self.horizon),
-            )
-            with workers(n_jobs, "generator") as run:
-                selection = Selection(problem, run)
-                study = selection.search()
-                finalists = selection.finals(study)
-                checked = selection.models().predict(
-                    features, readings, origins["validation"]
-                )
-                losses = pd.Series(
-                    {
-                        k: mean_loss(v - actual["validation"], self.loss)
-                        for k, v in checked.items()
-                    }
-                )
-                chosen = "network" if self.recipe == "plain" else str(losses.idxmin())
-                kept = [name for name in selection.runs if name in ("network", chosen)]
-                test = problem.parts["test"]
-                scored, final = selection.refit(
-                    [(test.start, list(selection.runs)), (test.stop, kept)]
-                )
-            tested = scored.predict(features, readings, origins["test"])
+        name = model_name(task.settings)
+        chosen = result.selection.chosen
+        test_widths, latest_widths = _interval_widths(task, result)
+        columns = {"actual": task.actual("test")}
+        columns |= _interval(result.tested[chosen], test_widths, task.features.floor)
+        columns |= _renamed(result.tested, name)
+        forecasts = backtest.table(task.rows.index, task.origins["test"], columns)
+        validation = task.validation_errors(result.selection).rename({SEARCHED: name})
 
-        errors = np.vstack(
-            [checked[chosen] - actual["validation"], tested[chosen] - actual["test"]]
-        )
-        issued, now = (
-            np.concatenate([origins["validation"], origins["test"]]),
-            test.stop - 1,
-        )
-        widths = half_widths(
-            errors, issued, np.append(origins["test"], now), self.coverage
-        )
-        self._features, self._models, self._widths = features, final, widths[-1]
-        self._recent = problem.rows.iloc[
-            -(features.reach + problem.longest_window + self.horizon + _SPARE_ROWS) :
-        ]
-        self._recent = self._recent[
-            [features.target, *features.past.columns, *features.known.columns]
-        ]
-
-        columns = (
-            {"actual": actual["test"]}
-            | self._interval(tested[chosen], widths[:-1])
-            | tested
-        )
-        self.backtest_ = backtest.table(problem.rows.index, origins["test"], columns)
-        self.scores_, self.step_scores_ = (
-            backtest.scores(self.backtest_),
-            backtest.step_scores(self.backtest_),
-        )
-        self.validation_ = (
-            np.sqrt(losses) if self.loss == "mse" else losses
-        ).sort_values(kind="stable")
-        self.study_, self.finalists_, self.chosen_ = study, finalists, chosen
-        self.warnings_ = suspicions + self._gap_doubts(readings)
-        self.best_params_, states = selection.runs["network"]
-        self.history_ = pd.DataFrame(
-            states[0].history, columns=["learning_rate", "training", "validation"]
-        )
-        self.history_.index = pd.RangeIndex(1, len(self.history_) + 1, name="epoch")
-        self.split_, self.periods_ = problem.split_table(), features.periods
-        self.left_out_ = features.past.left_out | features.known.left_out
+        self._keep_search(task.settings, result)
+        self._fitted = _fitted(task, result, latest_widths)
+        self.chosen_ = name if chosen == SEARCHED else chosen
+        self.backtest_ = forecasts
+        self.scores_ = backtest.scores(forecasts)
+        self.step_scores_ = backtest.step_scores(forecasts)
+        self.validation_ = validation.sort_values(kind="stable")
+        self.warnings_ = suspicions + self._fitted.gap_doubts(task.readings)
+        self.split_ = task.split_table()
+        self.periods_ = task.features.periods
+        self.left_out_ = task.features.past.left_out | task.features.known.left_out
         return self
-
-    def _interval(
-        self, forecast: np.ndarray, widths: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        lower = np.maximum(forecast - widths, self._features.floor)
-        return {"forecast": forecast, "lower": lower, "upper": forecast + widths}
-
-    @property
-    def _window(self) -> int:
-        return max(
-            corrector.params["window"] for corrector in self._models.correctors.values()
-        )
-
-    def _gap_doubts(self, readings: Readings) -> list[str]:
-        if readings.unbroken[-1] >= self._window:
-            return []
-        return [
-            f"A long gap ends {readings.unbroken[-1]} rows before the forecast, inside the window of {self._window}. "
-            "It was filled from earlier readings, so the forecast is less sure than its interval says."
-        ]
-
-    def _require_fitted(self) -> None:
-        if not hasattr(self, "scores_"):
-            raise InputError("This Forecaster is not fitted: call fit(frame) first.")
-
-    def _own_columns(self, frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
-        frame = as_table(frame)
-        return self._features.grid.align(
-            frame[[find_column(frame, name) for name in names]].set_axis(names, axis=1)
-        )
-
-    def _latest(
-        self, frame: pd.DataFrame | None, future: pd.DataFrame | None
-    ) -> tuple[pd.Index, Readings, np.ndarray]:
-        """The times to forecast, and the readings and origin to forecast them from."""
-        self._require_fitted()
-        features, grid, rows = self._features, self._features.grid, self._recent.copy()
-        if frame is not None:
-            newer = self._own_columns(frame, list(rows.columns))
-            newer[features.target] = number_column(newer, features.target)
-            follows = (
-                grid.seconds
-                and rows.index[0] <= newer.index[0] <= rows.index[-self.horizon]
-            )
-            rows = (
-                grid.align(pd.concat([rows[rows.index < newer.index[0]], newer]))
-                if follows
-                else newer
-            )
-            rows = with_future(rows, grid, features.target, self.horizon)
-        if future is not None:
-            coming = self._own_columns(future, features.known.columns)
-            times = rows.index[-self.horizon :]
-            coming = (
-                coming.reindex(times)
-                if grid.seconds
-                else coming.reset_index(drop=True).reindex(range(len(times)))
-            )
-            rows = pd.concat([rows.iloc[: -self.horizon], coming.set_axis(times)])
-        _require_known(rows, features, self.horizon)
-
-        readings, last = (
-            features.transform(rows, self.horizon),
-            rows.index[-self.horizon - 1],
-        )
-        needed = min(
-            max(features.reach, self._window), len(self._recent) - self.horizon
-        )
-        found = np.isfinite(readings.actual[-needed:]).sum()
-        if len(readings.target) < needed or (frame is not None and found < needed / 4):
-            raise InputError(
-                f"{found} readings lead up to {last}, but the model reads {needed} steps of {grid}: "
-                "give earlier rows, at that step."
-            )
-        for doubt in self._gap_doubts(readings):
-            warnings.warn(doubt, stacklevel=3)
-        return (
-            rows.index[-self.horizon :].rename("time"),
-            readings,
-            np.array([len(readings.target) - 1]),
-        )
 
     def predict(
         self, frame: pd.DataFrame | None = None, future: pd.DataFrame | None = None
     ) -> pd.DataFrame:
-        """The `forecast`, `lower` and `upper` for the steps after the target's last reading.
+        """The `forecast`, `lower` and `upper` for the steps after the last reading.
 
-        `frame` holds newer rows; by default the fitted ones are used. The coming values of `known`
-        columns are read from rows after the last reading, or from `future`.
+        `frame` holds newer rows; by default the fitted ones are used. The coming values
+        of `known` columns are read from rows after the last reading, or from `future`.
         """
-        times, readings, origin = self._latest(frame, future)
-        forecast = self._models.predict(self._features, readings, origin)[self.chosen_][
-            0
-        ]
-        return pd.DataFrame(self._interval(forecast, self._widths), times)
+        self._require_fitted()
+        fitted = self._fitted
+        times, origin = fitted.latest(frame, future)
+        (forecast,) = fitted.forecast(self.chosen_, origin)
+        columns = _interval(forecast, fitted.widths, fitted.features.floor)
+        return pd.DataFrame(columns, times)
 
     def verdict(self) -> str:
         """What the test part showed, in plain words."""
         self._require_fitted()
-        return " ".join(
-            [
-                backtest.verdict(
-                    self.backtest_, self.scores_, self.chosen_, self.coverage
-                ),
-                *self.warnings_,
-            ]
+        member = self._searched_team()[0]
+        findings = backtest.verdict(
+            self.backtest_,
+            self.chosen_,
+            member.family.label,
+            member.params["base"],
+            self.settings_.coverage,
         )
+        return " ".join([findings, *self.warnings_])
 
-    def to_keras(self) -> Any:
-        """The tuned network as an ordinary Keras model. See `keras_inputs` for what goes in and comes out."""
+    def _searched_team(self) -> Team:
         self._require_fitted()
-        readings, corrector = (
-            self._features.transform(self._recent, self.horizon),
-            self._models.correctors["network"],
-        )
-        return to_keras(
-            corrector.networks(
-                corrector.examples(self._features, readings, np.empty(0), self.horizon)
+        return self._fitted.teams[model_name(self.settings_)]
+
+    def _network_family(self) -> SequenceFamily:
+        family = self._searched_team()[0].family
+        if not isinstance(family, SequenceFamily):
+            raise InputError(
+                f"This forecaster's model is {family.label}, which has no Keras form: "
+                "fit one with network=... instead."
             )
-        )
+        return family
+
+    def to_keras(self) -> "keras.Model":
+        """A copy of the tuned network as a Keras model. `keras_inputs` feeds it."""
+        family = self._network_family()
+        from ssa_lib.models.keras_network import mean_of
+
+        return mean_of([family.to_keras(each.state) for each in self._searched_team()])
 
     def keras_inputs(
         self, frame: pd.DataFrame | None = None, future: pd.DataFrame | None = None
     ) -> tuple[Any, np.ndarray, float]:
-        """`x, offset, scale`, such that the network's forecast is `offset + scale * to_keras()(x)`."""
-        _, readings, origin = self._latest(frame, future)
-        corrector, (shift, unit, _) = (
-            self._models.correctors["network"],
-            self._features.scalers["target"][:, 0],
-        )
-        window, known = corrector.examples(
-            self._features, readings, origin, self.horizon
-        ).inputs(corrector.params["window"])
-        base = self._models.baselines.predict(readings, origin).get(
-            corrector.params["base"], np.zeros(self.horizon)
-        )
-        return (
-            [window, known] if known.size else window,
-            base * unit + shift,
-            corrector.spread * unit,
-        )
+        """`x, offset, scale`: the forecast is `offset + scale * to_keras()(x)`."""
+        self._network_family()
+        params = self._searched_team()[0].params
+        _, origin = self._fitted.latest(frame, future)
+        window, known = origin.windows(params, slice(None))[:]
+        offset, scale = origin.offset_and_unit(params)
+        x = [window, known] if known.size else window
+        return x, offset, scale
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the model, its scores and its search to a folder, for `ssa_lib.load`."""
-        self._require_fitted()
-        state = {
-            "settings": {
-                field.name: getattr(self, field.name) for field in fields(self)
-            }
-            | {"storage": None},
-            "results": {
-                name: value for name, value in vars(self).items() if name.endswith("_")
-            },
-            "features": asdict(self._features),
-            "models": asdict(self._models),
-            "widths": self._widths,
-            "recent": self._recent,
-        }
-        save_model(folder, "Forecaster", state)
+    def _fitted_state(self) -> dict[str, Any]:
+        return self._fitted.as_plain()
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        """Rebuild what `save` wrote."""
-        model, features, models = (
-            cls(**state["settings"]),
-            state["features"],
-            state["models"],
-        )
-        vars(model).update(
-            state["results"], _widths=state["widths"], _recent=state["recent"]
-        )
-        encoders = {name: Encoder(**features[name]) for name in ("past", "known")}
-        model._features = Features(
-            **features | encoders | {"grid": Grid(**features["grid"])}
-        )
-        correctors = {
-            name: Corrector(**corrector)
-            for name, corrector in models["correctors"].items()
-        }
-        model._models = Models(Baselines(**models["baselines"]), correctors)
-        return model
+    def _restore(self, state: dict[str, Any]) -> None:
+        self._fitted = FittedForecaster.from_plain(state)
 
 
-def _require_known(rows: pd.DataFrame, features: Features, horizon: int) -> None:
-    for name in features.known.columns:
-        coming = rows[name].iloc[-horizon:]
-        if (missing := coming.isna() | coming.isin([np.inf, -np.inf])).any():
-            raise InputError(
-                f"{name!r} is declared known in advance but has no value at {missing.idxmax()}: add rows for the "
-                f"{horizon} step(s) to forecast, with the target left empty, or pass them as predict(future=...)."
-            )
+def _renamed(by_model: dict[str, _Value], name: str) -> dict[str, _Value]:
+    """The searched model goes by `name` in all that a user sees."""
+    return {name if key == SEARCHED else key: each for key, each in by_model.items()}
+
+
+def _interval(
+    forecast: np.ndarray, widths: np.ndarray, floor: float
+) -> dict[str, np.ndarray]:
+    lower = np.maximum(forecast - widths, floor)
+    return {"forecast": forecast, "lower": lower, "upper": forecast + widths}
+
+
+def _interval_widths(
+    task: ForecastTask, result: steps.Result
+) -> tuple[np.ndarray, np.ndarray]:
+    """Half-widths at each origin of the test part, and at the last row."""
+    chosen = result.selection.chosen
+    validation_errors = result.selection.validated[chosen] - task.actual("validation")
+    test_errors = result.tested[chosen] - task.actual("test")
+    errors = np.vstack([validation_errors, test_errors])
+    origins = np.concatenate([task.origins["validation"], task.origins["test"]])
+    issued_at = np.append(task.origins["test"], task.parts["test"][-1])
+    widths = half_widths(errors, origins, issued_at, task.settings.coverage)
+    return widths[:-1], widths[-1]
+
+
+def _fitted(
+    task: ForecastTask, result: steps.Result, widths: np.ndarray
+) -> FittedForecaster:
+    features = task.features
+    n_kept = features.reach + task.longest_window + task.horizon + _SPARE_ROWS
+    columns = [features.target, *features.past.columns, *features.known.columns]
+    assert isinstance(result.all_rows, Origins)
+    return FittedForecaster(
+        features=features,
+        baselines=result.all_rows.baselines,
+        spreads=result.all_rows.spreads,
+        teams=_renamed(result.fitted, model_name(task.settings)),
+        widths=widths,
+        recent=task.rows.iloc[-n_kept:][columns],
+    )

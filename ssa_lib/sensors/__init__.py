@@ -1,1 +1,1 @@
-"""Soft sensors: estimates of what the laboratory measures late, from what the plant measures now."""
+"""Soft sensors: estimates of what a laboratory measures late, from online readings."""

@@ -1,4 +1,4 @@
-"""From a user's table to the numbers that a model sees, in the same way for fitting and predicting."""
+"""From a user's table to a model's numbers, alike for fitting and predicting."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,24 +9,28 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.tables import Encoder, find_column
 
-_COMPLETE = 0.7  # inputs that nobody named are dropped, gappiest first, until this share of rows has them all
+# Inputs that nobody named are dropped, gappiest first, until so many rows have all.
+_COMPLETE_SHARE = 0.7
+_HARMLESS_TO_DROP = ("constant", "row number")
+_NAMES_IN_A_FLAG = 3
 
 
 def batches_of(table: pd.DataFrame, group: Any) -> np.ndarray:
-    """Each row's batch, numbered in order of first appearance. Without `group`, all rows are batch 0."""
+    """Each row's batch, numbered in order of appearance. Without `group`, all are 0."""
     if group is None:
         return np.zeros(len(table), int)
     codes, _ = pd.factorize(table[find_column(table, group)])
     if (codes < 0).any():
         raise InputError(
-            f"Column {group!r} is empty at row {table.index[codes.argmin()]}: give every row its batch."
+            f"Column {group!r} is empty at row {table.index[codes.argmin()]}: "
+            "give every row its batch."
         )
     return codes
 
 
 @dataclass
 class Inputs:
-    """The chosen columns, their history, and the range in which the model has seen them."""
+    """The chosen columns, their history, and the range in which they were seen."""
 
     encoder: Encoder
     group: Any
@@ -35,61 +39,94 @@ class Inputs:
 
     @classmethod
     def choose(cls, rows: pd.DataFrame, named: bool, group: Any, lags: int) -> Self:
-        """Choose among the columns of `rows`. If the user `named` them, none is dropped for its gaps."""
+        """Choose among the columns. One that the user `named` is kept despite gaps."""
         encoder = Encoder.fit(rows)
-        for label, reason in encoder.left_out.items():
-            if named and reason not in ("constant", "row number"):
-                raise InputError(
-                    f"The input {label!r} is {reason}: correct it, or leave it out of the inputs."
-                )
-        gaps = rows[encoder.columns].isna()
-        while not named and gaps.any(axis=1).mean() > 1 - _COMPLETE:
-            worst = gaps.sum().idxmax()
-            encoder.left_out[worst] = f"missing in {gaps.pop(worst).mean():.0%} of rows"
-            encoder.columns.remove(worst)
+        if named:
+            _require_usable(encoder)
+        else:
+            _drop_gappy(encoder, rows)
         if not encoder.columns:
             raise InputError(
-                f"No column can be an input (left out: {encoder.left_out}): add one that varies."
+                f"No column can be an input (left out: {encoder.left_out}): "
+                "add one that varies."
             )
         return cls(encoder, group, lags)
 
+    @property
+    def _widths(self) -> list[int]:
+        """How many numbers each column becomes."""
+        categories = self.encoder.categories
+        columns = self.encoder.columns
+        return [len(categories[each]) if each in categories else 1 for each in columns]
+
     def transform(self, table: pd.DataFrame) -> np.ndarray:
-        """A row of floats for each row. History looks only backwards, and restarts with each batch."""
+        """A row of floats for each row: the readings now, each lag, and any totals.
+
+        History looks only backwards, and starts again with each batch.
+        """
         now = self.encoder.transform(table).reset_index(drop=True)
-        parts = [now]
+        blocks = [now]
         if self.lags:
             batches = batches_of(table, self.group)
             past = now.groupby(batches).ffill().groupby(batches)
             for lag in range(1, self.lags + 1):
-                parts.append(past.shift(lag).fillna(parts[-1]))
+                blocks.append(past.shift(lag).fillna(blocks[-1]))
             if self.group is not None:
-                parts.append(past.cumsum())
-        return np.hstack(parts)
+                blocks.append(past.cumsum())
+        return np.hstack(blocks)
+
+    def as_windows(self, x: np.ndarray) -> np.ndarray:
+        """Rows of `transform` as (row, step, column), oldest first, for a network."""
+        steps = self.lags + 1
+        blocks = x.reshape(len(x), -1, sum(self._widths))
+        history = blocks[:, :steps][:, ::-1]
+        totals = blocks[:, steps:].reshape(len(x), 1, -1)
+        return np.concatenate([history, totals.repeat(steps, axis=1)], axis=2)
 
     def flags(self, table: pd.DataFrame) -> list[str]:
-        """For each row, the inputs that are missing, or else those outside the training range, or else ""."""
-        now, (low, high) = (
-            self.encoder.transform(table).to_numpy(),
-            np.asarray(self.limits),
-        )
-        categories, labels = self.encoder.categories, self.encoder.columns
-        starts = np.cumsum([0, *(len(categories.get(label, "1")) for label in labels)])[
-            :-1
-        ]
-        missing, outside, seen = (
-            np.logical_or.reduceat(cells, starts, axis=1)
-            for cells in (np.isnan(now), (now < low) | (now > high), now == 1)
-        )
-        outside |= ~seen & [label in categories for label in labels]
-        names, flags = np.array([str(label) for label in labels]), [""] * len(now)
-        for problem, cells in (
-            ("outside the training range", outside),
-            ("missing", missing),
-        ):
+        """For each row: its missing inputs, or else those out of range, or else ""."""
+        now = self.encoder.transform(table).to_numpy()
+        low, high = np.asarray(self.limits)
+        starts = np.cumsum([0, *self._widths[:-1]])
+
+        def by_column(cells: np.ndarray) -> np.ndarray:
+            return np.logical_or.reduceat(cells, starts, axis=1)
+
+        labels = self.encoder.columns
+        is_category = np.array([label in self.encoder.categories for label in labels])
+        new_category = is_category & ~by_column(now == 1)
+        problems = {
+            "outside the training range": by_column((now < low) | (now > high))
+            | new_category,
+            "missing": by_column(np.isnan(now)),
+        }
+        names = np.array([str(label) for label in labels])
+        flags = [""] * len(now)
+        for problem, cells in problems.items():
             for row in np.flatnonzero(cells.any(axis=1)):
-                found = names[cells[row]]
-                flags[row] = (
-                    f"{problem}: {', '.join(found[:3])}"
-                    + f" and {len(found) - 3} more" * (len(found) > 3)
-                )
+                flags[row] = f"{problem}: {_shortened(names[cells[row]])}"
         return flags
+
+
+def _require_usable(encoder: Encoder) -> None:
+    for label, reason in encoder.left_out.items():
+        if reason not in _HARMLESS_TO_DROP:
+            raise InputError(
+                f"The input {label!r} is {reason}: "
+                "correct it, or leave it out of the inputs."
+            )
+
+
+def _drop_gappy(encoder: Encoder, rows: pd.DataFrame) -> None:
+    gaps = rows[encoder.columns].isna()
+    while gaps.any(axis=1).mean() > 1 - _COMPLETE_SHARE:
+        gappiest = gaps.sum().idxmax()
+        share = gaps.pop(gappiest).mean()
+        encoder.left_out[gappiest] = f"missing in {share:.0%} of rows"
+        encoder.columns.remove(gappiest)
+
+
+def _shortened(names: np.ndarray) -> str:
+    listed = ", ".join(names[:_NAMES_IN_A_FLAG])
+    n_more = len(names) - _NAMES_IN_A_FLAG
+    return f"{listed} and {n_more} more" if n_more > 0 else listed

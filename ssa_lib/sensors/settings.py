@@ -1,81 +1,75 @@
-"""Turning a fitted sensor round: which settings of its inputs give the best outputs?"""
+"""The soft sensor's arguments, and the search space that they describe."""
 
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import pandas as pd
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-)
+from optuna.distributions import BaseDistribution
 
-from ssa_lib.errors import InputError
-from ssa_lib.search.pareto import pareto_front, shares, topsis
-from ssa_lib.search.tuning import tune
-from ssa_lib.tables.columns import find_column, find_name
+from ssa_lib.errors import InputError, require_choice, require_count
+from ssa_lib.models.family import Family
+from ssa_lib.models.registry import ModelChoice
+from ssa_lib.models.svr import SVRFamily
+from ssa_lib.pipeline.space import with_changes
 
-_FEW = 12  # an input with no more values than this may be a code, so it takes only those values
+FEWEST_ROWS = 20  # to learn from
 
 
-def _range(column: pd.Series) -> BaseDistribution:
-    if column.dtype.kind in "iuf" and column.nunique() > _FEW:
-        return FloatDistribution(column.min(), column.max())
-    return CategoricalDistribution(column.drop_duplicates().tolist())
+@dataclass(eq=False, repr=False)
+class SensorSettings:
+    """The arguments of `SoftSensor`, which documents them."""
+
+    target: Any
+    model: ModelChoice = "svr"
+    _: KW_ONLY
+    group: Any = None
+    inputs: Sequence[Any] | None = None
+    lags: int = 0
+    shuffle: bool = False
+    regimes: int | None = None
+    blend: bool = True
+    weights: Sequence[float] | None = None
+    sparrow_start: bool = False
+    space: Mapping[str, Any] | None = None
+    search_rows: int = SVRFamily.trial_rows
+    epochs: int = 100
+    n_trials: int = 60
+    seed: int = 0
+    optimizer: str = "guided"
+    options: Mapping[str, Any] | None = None
+    timeout: float | None = None
+    storage: str | os.PathLike[str] | None = None
+    n_jobs: int | None = None
+    progress: bool = True
 
 
-def settings_front(
-    sensor: Any,
-    table: pd.DataFrame,
-    maximize: list[Any],
-    minimize: list[Any],
-    vary: list[Any],
-    n_trials: int = 600,
-    weights: Any = None,
-) -> pd.DataFrame:
-    """See `SoftSensor.settings_front`."""
-    if sensor.lags or not maximize + minimize:
+def as_list(names: Any) -> list[Any]:
+    """One name, or several."""
+    return list(names) if pd.api.types.is_list_like(names) else [names]
+
+
+def check_arguments(settings: SensorSettings) -> None:
+    """Refuse arguments that no data could make right."""
+    require_choice("shuffle", settings.shuffle, [False, True])
+    require_count("lags", settings.lags, least=0)
+    require_count("search_rows", settings.search_rows, FEWEST_ROWS)
+    require_count("epochs", settings.epochs)
+    misplaced_regimes = settings.regimes is not None and settings.model != "svr"
+    misplaced_start = settings.sparrow_start and settings.model != "bp"
+    if misplaced_regimes or misplaced_start:
         raise InputError(
-            "Settings cannot be searched: use a sensor without lags, and name what to maximize or minimize."
+            f"model={settings.model!r} does not fit: "
+            "regimes are for 'svr', and sparrow_start for 'bp'."
         )
-    seen = pd.DataFrame(
-        {label: table[find_column(table, label)] for label in sensor.inputs_}
-    ).dropna()
-    numbers = seen.select_dtypes("number").columns.tolist()
-    goals = [
-        find_name(sensor.targets_ + numbers, name, "target or numeric input")
-        for name in maximize + minimize
-    ]
-    shares(weights, len(goals))
-    labels = {
-        str(label): label
-        for label in (find_name(sensor.inputs_, name, "input") for name in vary)
-    }
-    middle = (
-        seen.mode().iloc[0].to_dict()
-        | seen[numbers].quantile(0.5, interpolation="lower").to_dict()
-    )
 
-    def outcomes(settings: list[dict[str, Any]]) -> pd.DataFrame:
-        rows = pd.DataFrame(
-            [
-                middle | {labels[name]: value for name, value in params.items()}
-                for params in settings
-            ]
-        )
-        return rows.join(sensor.predict(rows)[sensor.targets_])
 
-    signs = [-1] * len(maximize) + [1] * len(minimize)
-    study = tune(
-        lambda params: outcomes([params])[goals].to_numpy(float)[0] * signs,
-        {name: _range(seen[label]) for name, label in labels.items()},
-        n_trials,
-        optimizer="nsga2",
-        n_objectives=len(goals),
-        seed=sensor.seed,
-        progress=sensor.progress,
-    )
-    tried, more = (
-        outcomes([trial.params for trial in study.trials]).rename_axis("trial"),
-        goals[: len(maximize)],
-    )
-    return topsis(pareto_front(tried, goals, more), goals, more, weights)
+def search_space(
+    settings: SensorSettings, family: Family
+) -> dict[str, BaseDistribution]:
+    """The family's space, with the user's changes."""
+    changes = settings.space
+    if settings.regimes is not None:
+        changes = {**(changes or {}), "regimes": settings.regimes}
+    return with_changes(family.space, changes, family.accepts)

@@ -1,57 +1,81 @@
 """A fitted sensor's test scores in plain words."""
 
-from typing import Any
+import pandas as pd
 
-_MARGIN = 0.03  # a smaller difference in RMSE is called no difference
+from ssa_lib.evaluation import score
+from ssa_lib.pipeline.verdict import against
+from ssa_lib.sensors.settings import SensorSettings
+
+_FEW_BATCHES = 5
 
 
-def verdict(sensor: Any) -> str:
-    """See `SoftSensor.verdict`."""
-    test, grouped = sensor.predictions_, sensor.group is not None
-    part = f"{(sensor.parts_ == 'test').sum():,} {'randomly chosen' if sensor.shuffle else 'last'} rows"
+def _how_tested(test: pd.DataFrame, n_rows: int, settings: SensorSettings) -> str:
+    if settings.group is not None:
+        return f"Tested on {test['batch'].nunique()} whole batch(es) held out."
+    which = "randomly chosen" if settings.shuffle else "last"
+    return f"Tested on the {n_rows:,} {which} rows."
+
+
+def _findings(target: object, rows: pd.DataFrame, grouped: bool) -> list[str]:
+    """One target's result against the best of the simple models."""
+    names = {
+        "PLS": "PLS",
+        "default SVR": "the default SVR",
+        "mean trajectory": "the mean trajectory" if grouped else "the mean",
+    }
+    overlap = 1
+    if grouped:  # the errors within a batch are alike, so many rows count as few
+        batches = [batch for _, batch in rows.groupby("batch", sort=False)]
+        rows = pd.concat(batches)
+        overlap = max(len(batch) for batch in batches)
+
+    actual = rows["actual"]
+    rival = min(names, key=lambda name: score(actual, rows[name])["rmse"])
+    outcome = against(names[rival], actual, rows["tuned"], rows[rival], overlap)
+    r2 = score(actual, rows["tuned"])["r2"]
     lines = [
-        f"Tested on {test['batch'].nunique()} whole batch(es) held out."
-        if grouped
-        else f"Tested on the {part}."
+        f"{target}: the sensor has an R² of {r2:.3f}. "
+        f"Beside the best simple model, it is {outcome}."
     ]
-    for target, scores in sensor.scores_.set_index("model").groupby(
-        "target", sort=False
-    ):
-        tuned, rival = scores.loc["tuned"], scores["rmse"].drop("tuned").idxmin()
-        bar, name = (
-            scores["rmse"][rival],
-            rival
-            if rival == "PLS"
-            else f"the {rival if grouped else rival.removesuffix(' trajectory')}",
-        )
-        gain = 1 - tuned["rmse"] / max(bar, 1e-12)
-        if gain > _MARGIN:
-            outcome = f"{gain:.0%} below the best simple model, {name} ({bar:.4g})"
-        else:
-            outcome = (
-                f"{'worse' if gain < -_MARGIN else 'no better'} than {name} ({bar:.4g})"
-            )
+    if r2 <= 0:
         lines.append(
-            f"{target}: the sensor's RMSE is {tuned['rmse']:.4g} (R² {tuned['r2']:.3f}), {outcome}."
+            "That is no better than a constant at the test rows' mean: "
+            "do not rely on it."
         )
-        if tuned["r2"] <= 0:
-            lines.append(
-                "That is no better than a constant at the test rows' mean: do not rely on it."
-            )
-    if grouped and test["batch"].nunique() < 5:
+    return lines
+
+
+def _cautions(test: pd.DataFrame, n_inputs: int, settings: SensorSettings) -> list[str]:
+    grouped = settings.group is not None
+    lines = []
+    if grouped and test["batch"].nunique() < _FEW_BATCHES:
         lines.append(
-            "So few batches make a rough test: another choice of them may give quite different scores."
+            "So few batches make a rough test: "
+            "another choice of them may give quite different scores."
         )
-    if grouped and not sensor.lags:
+    if grouped and not settings.lags:
         lines.append(
-            "If the target builds up during a batch, try lags=1, which adds each input's total so far."
+            "If the target builds up during a batch, try lags=1, "
+            "which adds each input's total so far."
         )
-    if sensor.shuffle and not grouped:
+    if settings.shuffle and not grouped:
         lines.append(
-            "Rows were shuffled: if neighbouring rows resemble each other, these scores are too good."
+            "Rows were shuffled: if neighbouring rows resemble each other, "
+            "these scores are too good."
         )
-    if sensor.inputs is None:
+    if settings.inputs is None:
         lines.append(
-            f"All {len(sensor.inputs_)} usable columns were inputs: leave out any that is not known online."
+            f"All {n_inputs} usable columns were inputs: "
+            "leave out any that is not known online."
         )
-    return "\n".join(lines)
+    return lines
+
+
+def verdict(
+    test: pd.DataFrame, n_rows: int, n_inputs: int, settings: SensorSettings
+) -> str:
+    """`test` is the sensor's `predictions_`, made for `n_rows` rows of the table."""
+    lines = [_how_tested(test, n_rows, settings)]
+    for target, rows in test.groupby("target", sort=False):
+        lines += _findings(target, rows, grouped=settings.group is not None)
+    return "\n".join(lines + _cautions(test, n_inputs, settings))

@@ -1,0 +1,93 @@
+"""Any Keras model as a family. TensorFlow is imported only when one is used."""
+
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from optuna.distributions import CategoricalDistribution
+
+from ssa_lib.errors import InputError
+from ssa_lib.models.examples import Examples, Windows
+from ssa_lib.models.family import Params, Space, State
+from ssa_lib.models.sequence import SequenceFamily, shape_of
+from ssa_lib.models.training import Network
+
+if TYPE_CHECKING:
+    import keras
+
+Builder = Callable[[Params, tuple[int, int], int], "keras.Model"]
+
+
+class KerasFamily(SequenceFamily):
+    """The networks that `build(params, input_shape, horizon)` returns."""
+
+    worker_bytes = 700e6  # TensorFlow, once imported
+
+    def __init__(
+        self, build: Builder, label: str = "Keras network", space: Space | None = None
+    ) -> None:
+        self.build = build
+        self.label = label
+        layers = {"layers": CategoricalDistribution([1])}
+        self.space = {**SequenceFamily.space, **layers, **(space or {})}
+
+    def accepts(self, name: str) -> bool:
+        """Only the builder knows its parameters."""
+        return True
+
+    def most_workers(self) -> int | None:
+        """Several processes cannot share a GPU: the first takes all its memory."""
+        import tensorflow as tf
+
+        return 1 if tf.config.get_visible_devices("GPU") else None
+
+    def check(self, params: Params, examples: Examples) -> None:
+        from ssa_lib.models.keras_network import assemble, why_unsavable
+
+        super().check(params, examples)
+        try:
+            model = assemble(self.build, params, **shape_of(examples))
+        except InputError:
+            raise
+        except Exception as error:
+            cause = " ".join(f"{type(error).__name__}: {error}".split())
+            raise InputError(
+                f"The network cannot be built from {params} ({cause}): it must be "
+                "build(params, input_shape, horizon), and any other parameter that "
+                "it reads must be in `space`."
+            ) from error
+        if reason := why_unsavable(model):
+            warnings.warn(reason, stacklevel=2)
+
+    def network(
+        self, params: Params, examples: Examples, rng: np.random.Generator
+    ) -> Network:
+        from ssa_lib.models.keras_network import KerasNetwork, assemble, seeded
+
+        with seeded(int(rng.integers(2**31))):
+            return KerasNetwork(assemble(self.build, params, **shape_of(examples)))
+
+    def portable(self, state: State) -> State:
+        """The Keras model itself, which no longer needs its builder."""
+        from ssa_lib.models.keras_network import KerasNetwork, assemble, seeded
+
+        if "model" in state:
+            return state
+        with seeded(0):
+            model = assemble(self.build, state["params"], **state["shape"])
+        KerasNetwork(model).assign(state["weights"])
+        return {"model": model}
+
+    def predict(self, state: State, x: Windows) -> np.ndarray:
+        from ssa_lib.models.keras_network import in_batches
+
+        return in_batches(self.portable(state)["model"], x)
+
+    def to_keras(self, state: State) -> "keras.Model":
+        import keras
+
+        model = self.portable(state)["model"]
+        copy = keras.models.clone_model(model, recursive=True)
+        copy.set_weights(model.get_weights())
+        return copy

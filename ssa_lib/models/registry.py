@@ -1,0 +1,80 @@
+"""The families that can be asked for by name, and the adapters for all others."""
+
+import inspect
+import zlib
+from contextlib import suppress
+
+from optuna.distributions import IntDistribution
+from sklearn.base import BaseEstimator, is_classifier
+
+from ssa_lib.errors import InputError, require_choice
+from ssa_lib.models import builders
+from ssa_lib.models.bp import BPFamily
+from ssa_lib.models.family import Family
+from ssa_lib.models.keras_family import Builder, KerasFamily
+from ssa_lib.models.lstm import CNNLSTMFamily, LSTMFamily
+from ssa_lib.models.pls import PLSFamily
+from ssa_lib.models.regressor import RegressorFamily
+from ssa_lib.models.svr import SVRFamily
+
+ModelChoice = str | Builder | BaseEstimator  # a name, a Keras builder or a regressor
+
+FAMILIES: dict[str, Family] = {
+    "lstm": LSTMFamily(),
+    "cnn-lstm": CNNLSTMFamily(),
+    "gru": KerasFamily(builders.gru, "GRU"),
+    "bilstm": KerasFamily(builders.bilstm, "BiLSTM"),
+    "attention": KerasFamily(
+        builders.attention, "attention LSTM", {"heads": IntDistribution(1, 4)}
+    ),
+    "bp": BPFamily(),
+    "svr": SVRFamily(),
+    "pls": PLSFamily(),
+}
+
+
+def family_for(choice: ModelChoice, argument: str = "model") -> Family:
+    """The family that a user has chosen with the argument of this name."""
+    if isinstance(choice, str):
+        require_choice(argument, choice, FAMILIES)
+        return FAMILIES[choice]
+    if isinstance(choice, type):
+        raise InputError(
+            f"{argument}={choice.__name__} is a class: give a regressor such as "
+            "Ridge(), with its brackets, or a function that builds a Keras model."
+        )
+    is_estimator = hasattr(choice, "get_params") and hasattr(choice, "predict")
+    if is_estimator and not is_classifier(choice):
+        return RegressorFamily(choice)
+    if callable(choice) and not hasattr(choice, "fit"):
+        return KerasFamily(choice)
+    raise InputError(
+        f"{argument} is a {type(choice).__name__}: give a name, a scikit-learn "
+        "regressor, or a function build(params, input_shape, horizon) that returns a "
+        "new Keras model."
+    )
+
+
+def choice_of(family: Family) -> ModelChoice:
+    """What `family_for` needs to give this family again."""
+    for name, named in FAMILIES.items():
+        if type(named) is type(family) and named.label == family.label:
+            return name
+    if isinstance(family, KerasFamily):
+        return family.build
+    assert isinstance(family, RegressorFamily)
+    return family.regressor
+
+
+def fingerprint(family: Family) -> str:
+    """Text that changes when the user's model does, for a stored search to compare."""
+    choice = choice_of(family)
+    if isinstance(choice, str):
+        return choice
+    if isinstance(family, RegressorFamily):
+        return f"{family.label} with {family.usual}"
+    source = ""
+    with suppress(OSError, TypeError):  # typed at a prompt, or not a plain function
+        source = inspect.getsource(choice)
+    name = getattr(choice, "__name__", type(choice).__name__)
+    return f"{name} with checksum {zlib.crc32(source.encode()):08x}"

@@ -1,0 +1,1 @@
+"""What a forecaster and a soft sensor share. Start reading at `steps.py`."""

@@ -1,0 +1,85 @@
+"""Keras and scikit-learn models in their libraries' safe formats, .keras and skops.
+
+Neither holds code. A file names classes, and we open it only if we know them all.
+"""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sklearn.base import BaseEstimator
+
+from ssa_lib.errors import InputError
+
+if TYPE_CHECKING:
+    import keras
+
+Trusted = list[Callable[..., Any]]
+
+# The inner parts of scikit-learn's regressors that skops does not open unasked. None
+# runs code from the file, but a forged tree can crash the process that uses it.
+_SCIKIT_LEARN_PARTS = re.compile(
+    r"""sklearn\.(
+        tree\._tree\.Tree
+        | ensemble\._hist_gradient_boosting\.predictor\.TreePredictor
+        | neighbors\._(kd_tree\.KDTree|ball_tree\.BallTree)
+        | metrics\._dist_metrics\.\w+Distance64
+        | neural_network\._stochastic_optimizers\.(Adam|SGD)Optimizer
+        | gaussian_process\.kernels\.(RBF|Matern|RationalQuadratic|ExpSineSquared
+            |DotProduct|ConstantKernel|WhiteKernel|Sum|Product|Exponentiation)
+        | model_selection\._split\.(KFold|TimeSeriesSplit)
+        | utils\._bunch\.Bunch
+    )""",
+    re.VERBOSE,
+)
+
+
+def _untrusted(file: Path, names: list[str]) -> InputError:
+    listed = ", ".join(names)
+    return InputError(
+        f"{file.name} uses {listed}, which a saved model does not hold: if you trust "
+        "the model, define or import each, and pass them as load(folder, trusted=[...])."
+    )
+
+
+def save_network(model: "keras.Model", file: Path) -> None:
+    from ssa_lib.models.keras_network import why_unsavable
+
+    if reason := why_unsavable(model):
+        raise InputError(reason)
+    model.save(file)
+
+
+def load_network(file: Path, trusted: Trusted) -> "keras.Model":
+    import keras
+
+    own = {each.__name__: each for each in trusted}
+    try:
+        return keras.saving.load_model(file, own, compile=False, safe_mode=True)
+    except (TypeError, ValueError) as error:
+        unknown = re.findall(r"Could not locate \w+ '(.+?)'", str(error))
+        if unknown:
+            raise _untrusted(file, unknown[-1:]) from error
+        raise
+
+
+def save_regressor(regressor: BaseEstimator, file: Path) -> None:
+    import skops.io
+
+    skops.io.dump(regressor, file)
+
+
+def load_regressor(file: Path, trusted: Trusted) -> BaseEstimator:
+    import skops.io
+
+    own = {f"{each.__module__}.{each.__name__}" for each in trusted}
+    needed = skops.io.get_untrusted_types(file=file)
+    unknown = [
+        name
+        for name in needed
+        if name not in own and not _SCIKIT_LEARN_PARTS.fullmatch(name)
+    ]
+    if unknown:
+        raise _untrusted(file, unknown)
+    return skops.io.load(file, trusted=needed)

@@ -1,0 +1,82 @@
+"""Models that earlier releases saved, brought to today's format as they are opened."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.models.lstm import LSTMNetwork
+
+Plain = dict[str, Any]
+
+
+def from_format_1(kind: str, old: Plain) -> Plain:
+    """Format 1 had a layout for each estimator. Format 2 has teams of members."""
+    return _forecaster(old) if kind == "Forecaster" else _sensor(old)
+
+
+def _member(family: str, params: Plain, state: Plain, **others: Any) -> Plain:
+    """The seed was not kept, and only a fit would need it."""
+    return {"family": family, "params": params, "seed": 0, "state": state} | others
+
+
+def _forecaster(old: Plain) -> Plain:
+    horizon = old["settings"]["horizon"]
+    n_known = horizon * old["features"]["scalers"]["known"].shape[1]
+    teams = {}
+    spreads = {}
+    for name, corrector in old["models"]["correctors"].items():
+        params = corrector["params"]
+        family = "cnn-lstm" if "filters" in params else "lstm"
+        shape = {"steps": params["window"], "n_known": n_known, "n_outputs": horizon}
+        shape["n_columns"] = _n_columns(params, shape, corrector["members"][0].size)
+        share = 1 / len(corrector["members"])
+        states = [
+            {"params": params, "shape": shape, "weights": weights}
+            for weights in corrector["members"]
+        ]
+        teams[name] = [_member(family, params, each, share=share) for each in states]
+        spreads[params["base"]] = corrector["spread"]
+    fitted = {
+        "features": old["features"],
+        "baselines": old["models"]["baselines"],
+        "spreads": spreads,
+        "teams": teams,
+        "widths": old["widths"],
+        "recent": old["recent"],
+    }
+    return {"settings": old["settings"], "results": old["results"], "fitted": fitted}
+
+
+def _n_columns(params: Plain, shape: Plain, n_weights: int) -> int:
+    """It was not kept, but each column adds the same number of weights."""
+    with_none = LSTMNetwork(params, n_columns=0, **shape).weights.size
+    with_one = LSTMNetwork(params, n_columns=1, **shape).weights.size
+    return (n_weights - with_none) // (with_one - with_none)
+
+
+def _sensor(old: Plain) -> Plain:
+    results = dict(old["fitted"])
+    model = results.pop("model_")
+    results["finalists_"] = pd.DataFrame()
+    results["history_"] = pd.DataFrame()
+    if old["settings"]["model"] == "bp":
+        state = {name: model[name] for name in ("bound", "matrix", "layers")}
+        team = [_member("bp", results["best_params_"], state)]
+    else:
+        team = [
+            _svr_member(member, output, model["quantiles"])
+            for output, members in enumerate(model["teams"])
+            for member in members
+        ]
+    fitted = {"inputs": old["inputs"], "scales": model["scales"], "team": team}
+    return {"settings": old["settings"], "results": results, "fitted": fitted}
+
+
+def _svr_member(old: Plain, output: int, quantiles: np.ndarray) -> Plain:
+    place = {"share": old["share"], "output": output}
+    if not old["experts"]:
+        return _member("pls", {}, {"coefficients": old["trend"][:, None]}, **place)
+    state = {name: old[name] for name in ("trend", "matrix", "centres", "experts")}
+    state["quantiles"] = quantiles if old["ranks"] else None
+    return _member("svr", {}, {"outputs": [state]}, **place)

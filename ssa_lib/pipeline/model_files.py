@@ -1,0 +1,87 @@
+"""Saved models: a folder with `model.json`, and the folder of parts that it names."""
+
+import json
+import os
+import zipfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import ssa_lib
+from ssa_lib.errors import InputError
+from ssa_lib.pipeline.migration import from_format_1
+from ssa_lib.pipeline.packing import Packer, Unpacker
+from ssa_lib.saving import MANIFEST, new_parts_name, replacing
+
+FORMAT = 2
+_KINDS = ("Forecaster", "SoftSensor")
+_SIGNS_OF_DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    zipfile.BadZipFile,
+)
+
+
+def save_model(folder: str | os.PathLike[str], kind: str, state: Any) -> None:
+    """Write the state of the public class `kind`."""
+    with replacing(folder) as scratch:
+        parts = scratch / new_parts_name()
+        parts.mkdir()
+        document = {
+            "format": FORMAT,
+            "kind": kind,
+            "written_by": ssa_lib.__version__,
+            "parts": parts.name,
+            "state": Packer(parts).write(state),
+        }
+        (scratch / MANIFEST).write_text(json.dumps(document), encoding="utf-8")
+
+
+def load(
+    folder: str | os.PathLike[str], trusted: Iterable[Callable[..., Any]] = ()
+) -> Any:
+    """Open a `Forecaster` or `SoftSensor` that `save` wrote.
+
+    Args:
+        folder: The folder that `save` was given.
+        trusted: Classes and functions from outside Keras and scikit-learn that the
+            model uses, such as your own layer. A saved model holds no code.
+    """
+    folder = Path(folder)
+    if not (folder / MANIFEST).is_file():
+        raise InputError(
+            f"{folder} holds no {MANIFEST}: "
+            "name the folder that save() wrote, such as results/model."
+        )
+    try:
+        return _read(folder, list(trusted))
+    except InputError:
+        raise
+    except _SIGNS_OF_DAMAGE as error:
+        raise InputError(
+            f"{folder} is damaged ({error!r}): copy the whole folder again, or refit."
+        ) from error
+
+
+def _read(folder: Path, trusted: list[Callable[..., Any]]) -> Any:
+    document = json.loads((folder / MANIFEST).read_bytes())
+    version = document["format"]
+    if version > FORMAT:
+        raise InputError(
+            f"{folder} has model format {version}, newer than {FORMAT}: "
+            "upgrade ssa-lib."
+        )
+    kind = document["kind"]
+    if kind not in _KINDS:
+        raise ValueError(f"no model is called {kind}")
+    if version == 1:
+        state = Unpacker(folder, trusted).read(document["state"])
+        state = from_format_1(kind, state)
+    else:
+        parts = folder / Path(document["parts"]).name
+        state = Unpacker(parts, trusted).read(document["state"])
+    return getattr(ssa_lib, kind).from_state(state)

@@ -1,0 +1,92 @@
+"""The pipeline: search, select, test once, and refit on all rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import optuna
+from joblib import delayed
+
+from ssa_lib.models.family import Params
+from ssa_lib.pipeline.jobs import Jobs
+from ssa_lib.pipeline.selection import SEARCHED, Selection
+from ssa_lib.pipeline.task import Task
+from ssa_lib.pipeline.team import Fold, Part, Team, combine, fit_member, try_member
+from ssa_lib.search.workers import affordable_jobs, workers
+from ssa_lib.threads import one_thread
+
+_MOST_WORKERS = 4  # by default: a search proposes four trials at a time
+
+
+@dataclass
+class Result:
+    """What the pipeline hands to an estimator."""
+
+    study: optuna.Study
+    selection: Selection
+    test_fold: Fold
+    tested: dict[str, np.ndarray]  # each team's and baseline's test estimates
+    all_rows: Part
+    fitted: dict[str, Team]  # on all rows: the searched team, and the chosen one
+
+
+def run(task: Task) -> Result:
+    """The test rows are first read after `select` has made every choice."""
+    search = replace(task.search, n_jobs=n_workers(task))
+    with one_thread(), workers(search.n_jobs, "generator") as pool:
+        jobs = Jobs(pool, search.progress)
+        objective = task.objective()
+        study = search.run(objective, task.space, task.starts, task.identity())
+        selection = task.select(study, objective, jobs)
+
+        test_fold = task.test_fold()
+        all_rows = task.all_rows()
+        tested, fitted = _refit(selection, test_fold, all_rows, jobs)
+        tested = task.baselines(test_fold) | tested
+    return Result(study, selection, test_fold, tested, all_rows, fitted)
+
+
+def search_only(task: Task, first: list[Params]) -> optuna.Study:
+    """A further search of the same task, which starts from `first`."""
+    search = replace(task.search, n_jobs=n_workers(task))
+    with one_thread():
+        return search.run(task.objective(), task.space, first)
+
+
+def n_workers(task: Task) -> int:
+    """The user's number or, by default, one a core as far as memory allows."""
+    if task.search.n_jobs is not None:
+        return task.search.n_jobs
+    if task.search.n_trials == 1 and not task.family.reads_windows:
+        return 1  # starting workers would take longer than the work
+    bytes_each = task.worker_bytes + task.family.worker_bytes
+    most = task.family.most_workers() or _MOST_WORKERS
+    return affordable_jobs(None, bytes_each, most)
+
+
+def _refit(
+    selection: Selection, test_fold: Fold, all_rows: Part, jobs: Jobs
+) -> tuple[dict[str, np.ndarray], dict[str, Team]]:
+    """Fit each team for its test, and those that the user keeps on all rows.
+
+    The two kinds of fit run in one batch, which keeps every worker busy.
+    """
+    teams = selection.teams
+    kept = [name for name in teams if name in (SEARCHED, selection.chosen)]
+    calls = []
+    for name in kept:
+        calls += [delayed(fit_member)(member, all_rows) for member in teams[name]]
+    for team in teams.values():
+        calls += [delayed(try_member)(member, test_fold) for member in team]
+    results = iter(jobs.run("Refit", calls))
+
+    fitted = {}
+    for name in kept:
+        fitted[name] = [
+            replace(member, state=member.family.portable(next(results)))
+            for member in teams[name]
+        ]
+    tested = {}
+    for name, team in teams.items():
+        estimates = [next(results) for _ in team]
+        tested[name] = combine(team, estimates, test_fold.held_out)
+    return tested, fitted

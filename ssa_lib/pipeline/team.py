@@ -1,0 +1,87 @@
+"""Teams: the models whose estimates are added up, each in its share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ssa_lib.models.examples import Examples
+from ssa_lib.models.family import Family, Params, State
+from ssa_lib.threads import one_thread
+
+
+@dataclass
+class Member:
+    """One model of a team: how to fit it and, once that is done, its state."""
+
+    family: Family
+    params: Params
+    seed: int
+    share: float = 1.0
+    output: int | None = None  # the only output that it estimates, or None for all
+    state: State = field(default_factory=dict)
+
+    @property
+    def columns(self) -> slice:
+        """Its outputs, among all."""
+        if self.output is None:
+            return slice(None)
+        return slice(self.output, self.output + 1)
+
+
+Team = list[Member]
+
+
+class Part(ABC):
+    """Some rows of a table, scaled by what was learnt from training rows alone."""
+
+    shape: tuple[int, int]  # of the estimates: (row, output)
+    floor = -np.inf  # no estimate is lower
+
+    @abstractmethod
+    def examples(self, member: Member) -> Examples:
+        """These rows, in the form in which `member` learns from them."""
+
+    @abstractmethod
+    def estimates(self, member: Member, state: State) -> np.ndarray:
+        """What `member` says of each row, in the target's own units."""
+
+
+class Fold(NamedTuple):
+    """Rows to learn from, and other rows on which to judge what was learnt."""
+
+    training: Part
+    held_out: Part
+
+    def examples(self, member: Member) -> tuple[Examples, Examples]:
+        return self.training.examples(member), self.held_out.examples(member)
+
+
+def fit_member(member: Member, training: Part) -> State:
+    """What a member learns from some rows."""
+    with one_thread():
+        examples = training.examples(member)
+        return member.family.fit(member.params, examples, member.seed)
+
+
+def try_member(member: Member, fold: Fold) -> np.ndarray:
+    """A member's estimates for the held-out rows, after learning from the others."""
+    state = fit_member(member, fold.training)
+    with one_thread():
+        return fold.held_out.estimates(member, state)
+
+
+def combine(team: Team, estimates: Sequence[np.ndarray], part: Part) -> np.ndarray:
+    """The team's estimates, from those of its members."""
+    total = np.zeros(part.shape)
+    for member, estimate in zip(team, estimates, strict=True):
+        total[:, member.columns] += member.share * estimate
+    return np.maximum(total, part.floor)
+
+
+def predict(team: Team, part: Part) -> np.ndarray:
+    """A fitted team's estimates."""
+    estimates = [part.estimates(member, member.state) for member in team]
+    return combine(team, estimates, part)
