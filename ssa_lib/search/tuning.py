@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from numbers import Real
 from typing import Any
 
 import joblib
@@ -23,8 +24,11 @@ from ssa_lib.search.attempt import Objective, Outcome, attempt, failure
 from ssa_lib.search.log import TrialLog, identity
 from ssa_lib.search.sampler import SparrowSampler, seed_for
 from ssa_lib.search.space import Space, check_space
-from ssa_lib.search.workers import workers
+from ssa_lib.search.storage import Storage, check_storage
+from ssa_lib.search.strategy import Strategy
+from ssa_lib.search.workers import check_jobs, workers
 
+_DEFAULT_TRIALS = 40
 _TRIALS_BEFORE_PRUNING = 4
 _PLANNED_TRIALS = (
     100  # sets the flock and the schedules when only a timeout ends the search
@@ -82,22 +86,12 @@ def tune(
         raise InputError(
             f"objective={objective!r} is not allowed: give a function of a dict of parameters."
         )
-    require_count("n_objectives", n_objectives)
-    require_choice(
-        "optimizer",
-        optimizer,
-        [*OPTIMIZERS, "nsga2"] if n_objectives == 1 else ["nsga2", "tpe"],
+    check_settings(
+        optimizer, n_trials, timeout, n_jobs, storage, seed, n_objectives, options
     )
     require_count("batch_size", batch_size)
-    require_count("seed", seed, 0)
-    if timeout is None:
-        n_trials = 40 if n_trials is None else n_trials
-    elif not (isinstance(timeout, int | float) and timeout > 0):
-        raise InputError(
-            f"timeout={timeout!r} is not allowed: give a number of seconds above 0."
-        )
-    if n_trials is not None:
-        require_count("n_trials", n_trials)
+    if n_trials is None and timeout is None:
+        n_trials = _DEFAULT_TRIALS
 
     log = TrialLog(n_objectives)
     search = _Search(
@@ -107,7 +101,7 @@ def tune(
         n_trials,
         batch_size,
         first,
-        time.monotonic() + (timeout or math.inf),
+        time.monotonic() + float(timeout or math.inf),
     )
     search.use(optimizer, seed, options)
     settings = {
@@ -141,6 +135,47 @@ def tune(
             stacklevel=2,
         )
     return study
+
+
+def check_settings(
+    optimizer: str = "guided",
+    n_trials: int | None = None,
+    timeout: float | None = None,
+    n_jobs: int | None = None,
+    storage: Storage | None = None,
+    seed: int = 0,
+    n_objectives: int = 1,
+    options: Mapping[str, Any] | None = None,
+) -> None:
+    """Refuse the settings that `tune` would, without running or writing anything.
+
+    `options` are the optimiser's. Only `tune` compares a stored search with this one.
+    """
+    require_count("n_objectives", n_objectives)
+    optimizers = [*OPTIMIZERS, "nsga2"] if n_objectives == 1 else ["nsga2", "tpe"]
+    require_choice("optimizer", optimizer, optimizers)
+    require_count("seed", seed, 0)
+    if timeout is not None:
+        _check_timeout(timeout)
+    if n_trials is not None:
+        require_count("n_trials", n_trials)
+    check_jobs(n_jobs)
+    if storage is not None:
+        check_storage(storage)
+    if options is not None and not isinstance(options, Mapping):
+        raise InputError(
+            f"options={options!r} is not allowed: "
+            "give a dict of the optimiser's options, such as {'n_birds': 20}."
+        )
+    Strategy(optimizer, seed, n_trials, options or {})  # refuses bad options
+
+
+def _check_timeout(timeout: object) -> None:
+    if isinstance(timeout, Real) and timeout is not True and float(timeout) > 0:
+        return
+    raise InputError(
+        f"timeout={timeout!r} is not allowed: give a number of seconds above 0."
+    )
 
 
 class _Search:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from numbers import Integral
 from pathlib import Path
 
 import joblib
@@ -21,6 +22,16 @@ _CONTAINER_LIMITS = (
 )
 _IDLE_WORKER_BYTES = 300e6
 _nested = ContextVar("nested", default=False)
+
+
+def check_jobs(n_jobs: object) -> None:
+    """Refuse anything but None or a whole number other than 0."""
+    is_whole = isinstance(n_jobs, Integral) and not isinstance(n_jobs, bool)
+    if n_jobs is not None and (not is_whole or n_jobs == 0):
+        raise InputError(
+            f"n_jobs={n_jobs!r} is not allowed: "
+            "give a number of workers, or -1 for one a core."
+        )
 
 
 def affordable_jobs(n_jobs: int | None, bytes_each: float = 0, most: int = 4) -> int:
@@ -54,10 +65,8 @@ def _exit_with(parent_id: int) -> None:
 @contextmanager
 def workers(n_jobs: int | None, return_as: str = "list") -> Iterator[joblib.Parallel]:
     """A `joblib.Parallel` on the active backend. Local processes live until the outermost block ends."""
-    if n_jobs is not None and (not isinstance(n_jobs, int) or n_jobs == 0):
-        raise InputError(
-            f"n_jobs={n_jobs!r} is not allowed: give a number of workers, or -1 for one a core."
-        )
+    check_jobs(n_jobs)
+    n_jobs = None if n_jobs is None else int(n_jobs)
     local = (
         isinstance(get_active_backend()[0], LokyBackend)
         and joblib.effective_n_jobs(n_jobs) > 1
