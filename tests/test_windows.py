@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from statsmodels.tsa.stattools import acf, pacf
 
 import ssa_lib as ssa
@@ -50,6 +51,86 @@ def test_correlogram_is_statsmodels(hourly):
     np.testing.assert_allclose(
         table["pacf"], pacf(load, nlags=30, method="ywm"), atol=1e-9
     )
+
+
+def autoregression(*weights, rows=10_000):
+    noise = np.random.default_rng(0).normal(size=rows)
+    return lfilter([1], np.r_[1, -np.array(weights)], noise)
+
+
+def with_gaps(values, pattern):
+    rows = np.arange(len(values))
+    draws = np.random.default_rng(1).random(len(values))
+    missing = {
+        "10%": draws < 0.1,
+        "40%": draws < 0.4,
+        "one long gap": (rows > 0.2 * len(rows)) & (rows < 0.7 * len(rows)),
+        "every other row": rows % 2 == 1,
+        "all but the start": rows > 3,
+        "the last row": rows == rows[-1],
+    }
+    return np.where(missing[pattern], np.nan, values)
+
+
+@pytest.mark.parametrize("pattern", ["10%", "40%", "one long gap"])
+@pytest.mark.parametrize("weight", [0.8, 0.99, -0.6])
+def test_gaps_leave_the_correlogram_of_an_ar1_series_right(weight, pattern):
+    series = with_gaps(autoregression(weight), pattern)
+    table = correlogram(series, 72)
+    np.testing.assert_allclose(table["acf"][:4], weight ** np.arange(4), atol=0.05)
+    np.testing.assert_allclose(table["pacf"][:4], [1, weight, 0, 0], atol=0.04)
+    assert table["pacf"][4:].abs().max() < 0.1
+    assert window_range(series) == (10, 20)
+
+
+@pytest.mark.parametrize("pattern", ["10%", "40%", "one long gap"])
+def test_gaps_leave_the_pacf_of_a_smooth_ar2_series_right(pattern):
+    table = correlogram(with_gaps(autoregression(1.8, -0.85), pattern), 72)
+    assert table["pacf"][2] == pytest.approx(-0.85, abs=0.04)
+    assert table["pacf"][3:].abs().max() < 0.1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rows", [6, 15, 60, 1000])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "10%",
+        "40%",
+        "one long gap",
+        "every other row",
+        "all but the start",
+        "the last row",
+    ],
+)
+def test_the_pacf_with_gaps_is_a_correlation(rows, pattern):
+    t = np.arange(rows)
+    centred = (t - t[:-1].mean()) / rows
+    shapes = {
+        "line": t,
+        "sine": np.sin(2 * np.pi * t / 24),
+        "nearly periodic": np.sin(t / 4) + 1e-3 * autoregression(0, rows=rows),
+        "alternating": (-1.0) ** t,
+        "one smooth wave": centred * np.exp(-200 * centred**2),
+        "constant": np.ones(rows),
+    }
+    for name, values in shapes.items():
+        table = correlogram(with_gaps(values, pattern))
+        assert (table.abs() <= 1).all(axis=None), name
+
+
+def test_the_band_widens_where_a_lag_has_few_pairs():
+    series = autoregression(0.8, rows=2000)
+    band = correlogram(with_gaps(series, "every other row"), 4)["band"]
+    assert band[[1, 3]].tolist() == [1, 1]
+    assert band[2] == pytest.approx(1.96 / np.sqrt(1000))
+
+
+def test_a_correlogram_with_gaps_is_repeatable_and_leaves_the_series_alone():
+    series = with_gaps(autoregression(0.8, rows=300), "40%")
+    before = series.copy()
+    assert correlogram(series).equals(correlogram(series))
+    np.testing.assert_array_equal(series, before)
 
 
 def test_the_correlogram_has_ticks_at_the_period_and_the_pacf_in_front(hourly):

@@ -1,4 +1,4 @@
-"""Splits in time, and windows. An *origin* is the last row that a forecast may read."""
+"""Splits in time, and windows. An *origin* is the last row that a forecast reads."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,13 +11,19 @@ from ssa_lib.errors import InputError, require_count
 from ssa_lib.tables import Grid
 
 PARTS = ("training", "validation", "test")
+_SUM_TOLERANCE = 1e-6  # shares such as thirds do not sum to exactly 1
 
 
 def split_rows(n_rows: int, shares: Sequence[float]) -> dict[str, range]:
     """Consecutive row ranges for the training, validation and test parts."""
-    if np.shape(shares) != (3,) or min(shares) <= 0 or abs(sum(shares) - 1) > 1e-6:
+    if (
+        np.shape(shares) != (len(PARTS),)
+        or min(shares) <= 0
+        or abs(sum(shares) - 1) > _SUM_TOLERANCE
+    ):
         raise InputError(
-            f"split={shares!r} is not allowed: give three shares that sum to 1, like (0.7, 0.15, 0.15)."
+            f"split={shares!r} is not allowed: "
+            "give three shares that sum to 1, like (0.7, 0.15, 0.15)."
         )
     edges = [0, round(n_rows * shares[0]), round(n_rows * (1 - shares[2])), n_rows]
     return {part: range(edges[i], edges[i + 1]) for i, part in enumerate(PARTS)}
@@ -34,7 +40,7 @@ def ahead(values: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
 
 
 def run_lengths(present: np.ndarray) -> np.ndarray:
-    """For each row, how many rows in a row have been present, up to and including it."""
+    """For each row, the length of the run of present rows that ends with it."""
     rows = np.arange(len(present))
     return rows - np.maximum.accumulate(np.where(present, -1, rows))
 
@@ -48,14 +54,16 @@ def make_windows(
 ) -> tuple[Any, ...]:
     """Cut a series into inputs (window, step, column) and targets (window, step ahead).
 
-    `target` names the column to forecast, by default the first. No window spans a missing value or a gap
-    in a time index. A single series gives inputs of shape (window, step). With `horizon=0` there are no
-    targets, so the last window is the one to forecast from.
+    `target` names the column to forecast, by default the first. No window spans a
+    missing value or a gap in a time index. A single series gives inputs of shape
+    (window, step). With `horizon=0` there are no targets, so the last window is the one
+    to forecast from.
 
-    `return_times` adds a third result: for each window, the time of the last row that it or its targets hold.
+    `return_times` adds a third result: for each window, the time of the last row that
+    it or its targets hold.
 
     Examples:
-        >>> [len(make_windows(range(10), window=3, horizon=horizon)[0]) for horizon in (0, 1, 2)]
+        >>> [len(make_windows(range(10), window=3, horizon=h)[0]) for h in (0, 1, 2)]
         [8, 7, 6]
     """
     require_count("window", window)
@@ -67,16 +75,17 @@ def make_windows(
         )
     frame = Grid.of(frame).align(frame)
     rows = frame.to_numpy(float)
-    ends = np.flatnonzero(
-        run_lengths(np.isfinite(rows).all(axis=1)) >= window + horizon
-    )
+    complete = np.isfinite(rows).all(axis=1)
+    ends = np.flatnonzero(run_lengths(complete) >= window + horizon)
     if not len(ends):
         raise InputError(
-            f"window + horizon is {window + horizon}, but no run of complete rows is that long: "
+            f"window + horizon is {window + horizon}, "
+            "but no run of complete rows is that long: "
             "shorten them, or leave out columns with many gaps."
         )
     origins = ends - horizon
-    series = rows[:, 0 if target is None else frame.columns.get_loc(target)]
+    column = 0 if target is None else frame.columns.get_loc(target)
+    series = rows[:, column]
     x = behind(series if np.ndim(values) == 1 else rows, origins, window)
     y = ahead(series, origins, horizon)
     return (x, y, frame.index[ends]) if return_times else (x, y)
