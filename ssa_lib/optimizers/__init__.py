@@ -1,14 +1,15 @@
-"""Optimisers on arrays, one file an algorithm, and `minimize`, which runs any of them."""
+"""Optimisers on arrays, one file an algorithm, and `minimize`, which runs them."""
 
 import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from ssa_lib.errors import InputError, require_choice
-from ssa_lib.optimizers.base import Array, Optimizer, as_losses
+from ssa_lib.optimizers.base import Array, Bounds, Optimizer, as_losses
 from ssa_lib.optimizers.baselines import TPE, Random
 from ssa_lib.optimizers.guided import Guided
 from ssa_lib.optimizers.issa import ISSA
@@ -29,30 +30,31 @@ OPTIMIZERS: dict[str, type[Optimizer]] = {
 
 
 def make_optimizer(
-    name: str, bounds: Any, n_evals: int, seed: int | None, **options: Any
+    name: str, bounds: Bounds, n_evals: int, seed: int | None, **options: Any
 ) -> Optimizer:
     """The optimiser of this name. An unknown name or option is refused."""
     require_choice("optimizer", name, OPTIMIZERS)
-    known = list(inspect.signature(OPTIMIZERS[name]).parameters)[3:]
-    if unknown := [option for option in options if option not in known]:
-        raise InputError(
-            f"{name!r} has no option {unknown[0]!r}: it has {', '.join(known) or 'none'}."
-        )
+    parameters = list(inspect.signature(OPTIMIZERS[name]).parameters)
+    known = parameters[parameters.index("seed") + 1 :]
+    for option in options:
+        if option not in known:
+            listed = ", ".join(known) or "none"
+            raise InputError(f"{name!r} has no option {option!r}: it has {listed}.")
     return OPTIMIZERS[name](bounds, n_evals, seed, **options)
 
 
 def describe_search(optimizer: str, n_evals: int, **options: Any) -> str:
     """A search in one line: its optimiser, birds, iterations and evaluations.
 
-    The first flock is not an iteration, and a last iteration that the budget cuts short counts in part.
+    The first flock is not an iteration, and a last iteration that the budget cuts short
+    counts in part.
 
     Examples:
         >>> describe_search("ssa", 185, n_birds=15)
         'ssa (sparrow search): 15 birds, 10 iterations, 185 evaluations'
     """
-    return _description(
-        optimizer, make_optimizer(optimizer, [(0, 1)], n_evals, 0, **options)
-    )
+    search = make_optimizer(optimizer, [(0, 1)], n_evals, 0, **options)
+    return _description(optimizer, search)
 
 
 def _description(name: str, search: Optimizer) -> str:
@@ -60,8 +62,8 @@ def _description(name: str, search: Optimizer) -> str:
 
 
 def minimize(
-    f: Callable[[Array], Any],
-    bounds: Any,
+    f: Callable[[Array], ArrayLike],
+    bounds: Bounds,
     optimizer: str = "guided",
     n_evals: int = 200,
     seed: int | None = 0,
@@ -73,19 +75,24 @@ def minimize(
     """Minimise `f` on a box with exactly `n_evals` evaluations.
 
     Args:
-        f: Takes a point and returns a number. A value that is not finite counts as +inf.
+        f: Takes a point and returns a number. A value that is not finite
+            counts as +inf.
         bounds: A pair (low, high) for each coordinate.
-        optimizer: "guided" (this project's variant), "ssa", "issa", "woa", "pso", "random" or "tpe".
+        optimizer: "guided" (this project's variant), "ssa", "issa", "woa", "pso",
+            "random" or "tpe".
         vectorized: `f` takes several points, one a row, and returns a value for each.
-        progress: Show a progress bar, and then the line that `describe_search` gives.
+        progress: Show a progress bar, and then the line that
+            `describe_search` gives.
         **options: Passed to the optimiser, such as `n_birds=20`.
 
     Returns:
-        The best point ever evaluated `x`, its value `fun`, `nfev`, `success`, and the record:
-            `x_iters`, every point in order, and `func_vals`, their values.
+        The best point ever evaluated `x`, its value `fun`, `nfev`, `success`, and the
+            record: `x_iters`, every point in order, and `func_vals`, their values.
 
     Examples:
-        >>> minimize(lambda x: (x[0] - 1) ** 2 + (x[1] + 2) ** 2, [(-5, 5)] * 2, n_evals=60).x.round(1)
+        >>> def bowl(x):
+        ...     return (x[0] - 1) ** 2 + (x[1] + 2) ** 2
+        >>> minimize(bowl, [(-5, 5)] * 2, n_evals=60).x.round(1)
         array([ 1., -2.])
     """
     search = make_optimizer(optimizer, bounds, n_evals, seed, **options)
@@ -120,9 +127,10 @@ def minimize(
 
 
 def _evaluate(
-    f: Callable[[Array], Any], batch: Array, vectorized: bool, bar: Progress
+    f: Callable[[Array], ArrayLike], batch: Array, vectorized: bool, bar: Progress
 ) -> Array:
     """The value of `f` at each row of `batch`."""
+    results: Any
     if vectorized:
         results = f(batch)
         bar.advance(len(batch))
@@ -134,7 +142,7 @@ def _evaluate(
     answers = np.asarray(results)
     if answers.size != len(batch) or answers.dtype.kind not in "biuf":
         raise InputError(
-            f"f returned {answers.size} value(s) of type {answers.dtype} for {len(batch)} point(s): "
-            "return one number a point."
+            f"f returned {answers.size} value(s) of type {answers.dtype} "
+            f"for {len(batch)} point(s): return one number a point."
         )
     return answers.ravel()

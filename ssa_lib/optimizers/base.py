@@ -1,17 +1,21 @@
-"""What the optimisers share: a box, a private random generator, and the ask and tell protocol."""
+"""What optimisers share: a box, a private random generator, and ask and tell."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ssa_lib.errors import InputError, require_count
 
 Array = np.ndarray
-Flight = Generator[
-    Array, tuple[Array, Array], None
-]  # yields points; is sent the points as evaluated, and values
+Bounds = Sequence[Sequence[float]] | Array  # a pair (low, high) for each coordinate
+# A flight yields points. It is sent the points as evaluated, and their values.
+Flight = Generator[Array, tuple[Array, Array], None]
+
+_FEWEST_BIRDS = 5  # by default: enough for a producer, followers and a scout
+_MOST_BIRDS = 30  # by default: the usual flock in published comparisons
 
 
 def half_up(number: float) -> int:
@@ -24,46 +28,50 @@ def counted(number: float, noun: str) -> str:
     return f"{number:.10g} {noun}" if number == 1 else f"{number:.10g} {noun}s"
 
 
-def as_losses(values: Any) -> Array:
+def as_losses(values: ArrayLike) -> Array:
     """Values as floats, with +inf for any that is not finite."""
     values = np.asarray(values, dtype=float)
     return np.where(np.isfinite(values), values, np.inf)
 
 
-class Optimizer:
-    """Minimises on a box. `ask` gives rows to evaluate, and `tell` takes all of them back with their values.
+def _corners(bounds: Bounds) -> tuple[Array, Array]:
+    """The lowest and the highest corner of a box."""
+    try:
+        pairs = np.array(bounds, dtype=float).reshape(len(bounds), 2)
+        low, high = pairs.T.copy()
+        if len(pairs) and np.isfinite(high - low).all() and (low < high).all():
+            return low, high
+    except (TypeError, ValueError):
+        pass
+    shown = " ".join(repr(bounds).split())
+    raise InputError(
+        f"bounds={shown} is not allowed: "
+        "give a finite pair (low, high), low < high, a coordinate."
+    )
 
-    The budget `n_evals` only sets schedules: an optimiser can be asked for ever. A subclass writes its
-    algorithm as one loop, `fly`, with `points, values = yield points` wherever it needs evaluations.
+
+class Optimizer:
+    """Minimises on a box.
+
+    `ask` gives rows to evaluate, and `tell` takes all of them back with their values.
+    The budget `n_evals` only sets schedules: an optimiser can be asked for ever.
+
+    A subclass writes its algorithm as one loop, `fly`, with `points, values = yield
+    points` wherever it needs evaluations.
     """
 
     title = "optimiser"
 
-    def __init__(self, bounds: Any, n_evals: int = 200, seed: int | None = 0) -> None:
-        try:
-            self.low, self.high = (
-                np.array(bounds, dtype=float).reshape(len(bounds), 2).T.copy()
-            )
-            valid = (
-                len(bounds) > 0
-                and np.isfinite(self.high - self.low).all()
-                and (self.low < self.high).all()
-            )
-        except (TypeError, ValueError):
-            valid = False
-        if not valid:
-            shown = " ".join(repr(bounds).split())
-            raise InputError(
-                f"bounds={shown} is not allowed: give a finite pair (low, high), low < high, a coordinate."
-            )
+    def __init__(
+        self, bounds: Bounds, n_evals: int = 200, seed: int | None = 0
+    ) -> None:
+        self.low, self.high = _corners(bounds)
         require_count("n_evals", n_evals)
         if seed is not None:
             require_count("seed", seed, 0)
-        self.d, self.n_evals, self.rng = (
-            len(self.low),
-            n_evals,
-            np.random.default_rng(seed),
-        )
+        self.d = len(self.low)
+        self.n_evals = n_evals
+        self.rng = np.random.default_rng(seed)
         self._flight = self.fly()
         self._asked: Array | None = None
         self._told: Any = None
@@ -81,42 +89,45 @@ class Optimizer:
         return self.low + self.rng.random((n, self.d)) * (self.high - self.low)
 
     def ask(self) -> Array:
-        """The next points, one a row, clipped to the box. They stay the same until `tell` is called."""
+        """The next points, one a row, clipped to the box. They stay until `tell`."""
         if self._asked is None:
-            self._asked = np.fmin(
-                np.fmax(self._flight.send(self._told), self.low), self.high
-            )
+            points = self._flight.send(self._told)
+            self._asked = np.fmin(np.fmax(points, self.low), self.high)
         return self._asked.copy()
 
-    def tell(self, points: Any, values: Any) -> None:
-        """Report the points of the last `ask`, as they were evaluated, and their values."""
-        points, values = np.array(points, dtype=float), as_losses(values)
+    def tell(self, points: ArrayLike, values: ArrayLike) -> None:
+        """Report the points of the last `ask`, as evaluated, and their values."""
+        points = np.array(points, dtype=float)
+        values = as_losses(values)
         if (
             self._asked is None
             or points.shape != self._asked.shape
             or values.shape != points.shape[:1]
         ):
             raise InputError(
-                f"Points of shape {points.shape} and values of shape {values.shape} do not answer the last ask(): "
+                f"Points of shape {points.shape} and values of shape {values.shape} "
+                "do not answer the last ask(): "
                 "tell all its points once, with one value each."
             )
-        self._asked, self._told = None, (points, values)
+        self._asked = None
+        self._told = (points, values)
 
 
 class Swarm(Optimizer):
-    """A population of `n_birds`: by default the square root of the budget, from 5 to 30."""
+    """A flock of `n_birds`: by default the square root of the budget, from 5 to 30."""
 
     def __init__(
         self,
-        bounds: Any,
+        bounds: Bounds,
         n_evals: int = 200,
         seed: int | None = 0,
         n_birds: int | None = None,
     ) -> None:
         super().__init__(bounds, n_evals, seed)
-        self.n_birds = (
-            min(30, max(5, half_up(math.sqrt(n_evals)))) if n_birds is None else n_birds
-        )
+        if n_birds is None:
+            n_birds = half_up(math.sqrt(n_evals))
+            n_birds = min(max(n_birds, _FEWEST_BIRDS), _MOST_BIRDS)
+        self.n_birds = n_birds
         require_count("n_birds", self.n_birds, 2)
 
     def cost(self) -> float:
@@ -124,16 +135,17 @@ class Swarm(Optimizer):
         return self.n_birds
 
     def affordable_iterations(self) -> float:
-        """How many iterations the budget pays for, once the first flock is evaluated."""
+        """How many iterations the budget pays for, after the first flock."""
         return max(0, self.n_evals - self.n_birds) / self.cost()
 
     def spending(self) -> str:
-        iterations = round(self.affordable_iterations(), 1)
-        return f"{self.n_birds} birds, {counted(iterations, 'iteration')}, {super().spending()}"
+        iterations = counted(round(self.affordable_iterations(), 1), "iteration")
+        return f"{self.n_birds} birds, {iterations}, {super().spending()}"
 
     def iterations(self) -> Generator[tuple[int, int], None, None]:
-        """(t, T) for ever, where T iterations spend the budget. t stops growing at T."""
+        """(t, T) for ever, where T iterations spend the budget. t stops at T."""
         total = max(1, math.ceil(self.affordable_iterations()))
-        yield from ((t, total) for t in range(1, total))
+        for t in range(1, total):
+            yield t, total
         while True:
             yield total, total

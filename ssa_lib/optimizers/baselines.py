@@ -4,6 +4,8 @@ import numpy as np
 
 from ssa_lib.optimizers.base import Flight, Optimizer
 
+_BATCH = 100  # random points an ask; any number gives the same draws
+
 
 class Random(Optimizer):
     """Independent, even draws from the box."""
@@ -12,7 +14,7 @@ class Random(Optimizer):
 
     def fly(self) -> Flight:
         while True:
-            yield self.uniform(100)
+            yield self.uniform(_BATCH)
 
 
 class TPE(Optimizer):
@@ -29,9 +31,8 @@ class TPE(Optimizer):
         }
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        study = optuna.create_study(
-            sampler=optuna.samplers.TPESampler(seed=int(self.rng.integers(2**32)))
-        )
+        sampler = optuna.samplers.TPESampler(seed=int(self.rng.integers(2**32)))
+        study = optuna.create_study(sampler=sampler)
         optuna.logging.set_verbosity(verbosity)
         while True:
             trial = study.ask(space)

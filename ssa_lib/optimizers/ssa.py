@@ -1,19 +1,21 @@
-"""The Sparrow Search Algorithm of Xue and Shen (2020), doi 10.1080/21642583.2019.1708830.
+"""The Sparrow Search Algorithm of Xue and Shen (2020).
 
-Each move is a function of positions (one bird a row), ranks and random draws. A draw or rank that a
-bird's coordinates share is a column.
+The paper is doi 10.1080/21642583.2019.1708830. Each move is a function of positions
+(one bird a row), ranks and random draws. A draw or rank that a bird's coordinates share
+is a column.
 """
-
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import pdist
 
 from ssa_lib.errors import require_share
-from ssa_lib.optimizers.base import Array, Flight, Swarm, half_up
+from ssa_lib.optimizers.base import Array, Bounds, Flight, Swarm, half_up
 
-_LARGEST_EXPONENT = 50.0
-_EPSILON = 1e-50
+_LARGEST_EXPONENT = 50.0  # keeps a starving bird's move from overflowing
+_EPSILON = 1e-50  # the paper's ε, which avoids a division by zero
+_RESTART_EVERY = 5  # iterations between checks for a collapsed flock
+_COLLAPSED = 0.05  # the birds' mean distance apart, in the unit cube
+_REDRAWN_SHARE = 0.3  # of the followers
 
 
 def forage(p: Array, rank: Array, alpha: Array, total: int) -> Array:
@@ -37,17 +39,24 @@ def regroup(p: Array, best: Array, beta: Array) -> Array:
 
 
 def escape(p: Array, worst: Array, gap: float, k: Array) -> Array:
-    """A scout that holds the best memory steps aside. `gap` is its value minus the worst value."""
+    """A scout that holds the best memory steps aside.
+
+    `gap` is its value minus the worst value.
+    """
     return p + k * np.abs(p - worst) / (gap + _EPSILON)
 
 
 class SSA(Swarm):
-    """Sparrow search as its authors' code runs it. It is biased toward the origin and the main diagonal.
+    """Sparrow search as its authors' code runs it.
+
+    It is biased toward the origin and the main diagonal.
 
     Args:
-        safety: The threshold ST. Producers forage while the alarm value is below it, and flee otherwise.
+        safety: The threshold ST. Producers forage while the alarm value is below
+            it, and flee otherwise.
         producers, scouts: The shares of the flock in these roles.
-        restart: Every 5 iterations, redraw 30% of the followers if the flock has collapsed.
+        restart: Every 5 iterations, redraw 30% of the followers if the flock has
+            collapsed.
 
     Examples:
         >>> flock = SSA([(-5, 5)] * 2, n_evals=400, seed=0)
@@ -62,7 +71,7 @@ class SSA(Swarm):
 
     def __init__(
         self,
-        bounds: Any,
+        bounds: Bounds,
         n_evals: int = 200,
         seed: int | None = 0,
         n_birds: int | None = None,
@@ -72,27 +81,23 @@ class SSA(Swarm):
         restart: bool = False,
     ) -> None:
         super().__init__(bounds, n_evals, seed, n_birds)
-        for name, share in {
-            "safety": safety,
-            "producers": producers,
-            "scouts": scouts,
-        }.items():
-            require_share(name, share)
-        self.safety, self.producers, self.scouts, self.restart = (
-            safety,
-            producers,
-            scouts,
-            restart,
-        )
+        require_share("safety", safety)
+        require_share("producers", producers)
+        require_share("scouts", scouts)
+        self.safety = safety
+        self.producers = producers
+        self.scouts = scouts
+        self.restart = restart
         self.rank = np.arange(1.0, self.n_birds + 1)[:, None]
 
     def fly(self) -> Flight:
         self.memory, self.fitness = yield self.start()
-        self.latest, self.latest_fitness = self.memory.copy(), self.fitness.copy()
+        self.latest = self.memory.copy()
+        self.latest_fitness = self.fitness.copy()
         for count, (t, total) in enumerate(self.iterations(), 1):
             self.sort()
             yield from self.iterate(t, total)
-            if self.restart and count % 5 == 0:
+            if self.restart and count % _RESTART_EVERY == 0:
                 yield from self.redraw()
 
     def start(self) -> Array:
@@ -101,56 +106,58 @@ class SSA(Swarm):
 
     def cost(self) -> float:
         """Evaluations an iteration."""
-        return self.n_birds + self.head_counts(self.producers, self.scouts)[1]
+        _, n_scouts = self.head_counts(self.producers, self.scouts)
+        return self.n_birds + n_scouts
 
     def head_counts(self, producers: float, scouts: float) -> tuple[int, int]:
         """Shares as numbers of birds, with at least one in each role."""
         n = self.n_birds
-        return min(max(half_up(producers * n), 1), n - 1), max(half_up(scouts * n), 1)
+        n_producers = min(max(half_up(producers * n), 1), n - 1)
+        n_scouts = max(half_up(scouts * n), 1)
+        return n_producers, n_scouts
 
     def sort(self) -> None:
         """Put the birds in order of rank, best first."""
         order = self.fitness.argsort(kind="stable")
-        self.memory, self.fitness = self.memory[order], self.fitness[order]
-        self.latest, self.latest_fitness = (
-            self.latest[order],
-            self.latest_fitness[order],
-        )
+        self.memory = self.memory[order]
+        self.fitness = self.fitness[order]
+        self.latest = self.latest[order]
+        self.latest_fitness = self.latest_fitness[order]
 
     def iterate(self, t: int, total: int) -> Flight:
         """One iteration of a sorted flock."""
-        yield from self.take_turns(
-            *self.head_counts(self.producers, self.scouts), t, total
-        )
+        n_producers, n_scouts = self.head_counts(self.producers, self.scouts)
+        yield from self.take_turns(n_producers, n_scouts, t, total)
 
     def take_turns(self, n_producers: int, n_scouts: int, t: int, total: int) -> Flight:
-        """The roles move and are evaluated in turn. Then each bird remembers its latest trial if it is better."""
-        x, f, worst = self.latest, self.latest_fitness, self.latest[-1].copy()
+        """The roles move and are evaluated in turn. Then the birds remember."""
+        x = self.latest
+        f = self.latest_fitness
+        worst = x[-1].copy()
         x[:n_producers], f[:n_producers] = yield self.produce(n_producers, t, total)
+
         half = max(self.n_birds // 2, n_producers)
         signs = np.where(self.rng.random((half - n_producers, self.d)) < 0.5, -1.0, 1.0)
         near = follow(self.memory[n_producers:half], x[f.argmin()], signs)
-        x[n_producers:], f[n_producers:] = yield np.concatenate(
-            [near, self.starving(half, worst)]
-        )
+        far = self.starving(half, worst)
+        x[n_producers:], f[n_producers:] = yield np.concatenate([near, far])
+
         scouts = self.rng.permutation(self.n_birds)[:n_scouts]
-        x[scouts], f[scouts] = yield self.scout(
-            scouts, worst, self.rng.standard_normal((n_scouts, self.d))
-        )
+        beta = self.rng.standard_normal((n_scouts, self.d))
+        x[scouts], f[scouts] = yield self.scout(scouts, worst, beta)
         self.remember()
 
     def remember(self) -> None:
         """Let each bird keep its latest trial if that is better."""
         better = self.latest_fitness < self.fitness
-        self.memory[better], self.fitness[better] = (
-            self.latest[better],
-            self.latest_fitness[better],
-        )
+        self.memory[better] = self.latest[better]
+        self.fitness[better] = self.latest_fitness[better]
 
     def produce(self, n: int, t: int, total: int) -> Array:
         """The moves of the best `n` birds."""
         if self.rng.random() < self.safety:
-            return self.forage(n, 1 - self.rng.random((n, 1)), t, total)
+            alpha = 1 - self.rng.random((n, 1))  # never 0
+            return self.forage(n, alpha, t, total)
         return self.memory[:n] + self.rng.standard_normal((n, 1))
 
     def forage(self, n: int, alpha: Array, t: int, total: int) -> Array:
@@ -164,32 +171,24 @@ class SSA(Swarm):
 
     def scout(self, birds: Array, worst: Array, beta: Array) -> Array:
         """The moves of the birds that sense danger."""
-        p, k = self.memory[birds], self.rng.uniform(-1, 1, (len(birds), 1))
-        moves, is_best = (
-            regroup(p, self.memory[0], beta),
-            self.fitness[birds] == self.fitness[0],
-        )
+        p = self.memory[birds]
+        k = self.rng.uniform(-1, 1, (len(birds), 1))
+        moves = regroup(p, self.memory[0], beta)
+        is_best = self.fitness[birds] == self.fitness[0]
         if is_best.any():
             finite = self.fitness[np.isfinite(self.fitness)]
-            moves[is_best] = escape(
-                p, worst, finite[0] - finite[-1] if len(finite) else 0.0, k
-            )[is_best]
+            gap = finite[0] - finite[-1] if len(finite) else 0.0
+            moves[is_best] = escape(p, worst, gap, k)[is_best]
         return moves
 
     def redraw(self) -> Flight:
-        """If the birds are under 0.05 apart on average in the unit cube, scatter 30% of the followers."""
-        if pdist(self.memory / (self.high - self.low)).mean() < 0.05:
+        """If the flock has collapsed, scatter some of the followers."""
+        if pdist(self.memory / (self.high - self.low)).mean() < _COLLAPSED:
             self.sort()
-            followers = np.arange(
-                self.head_counts(self.producers, self.scouts)[0], self.n_birds
-            )
-            birds = self.rng.permutation(followers)[
-                : max(1, half_up(0.3 * len(followers)))
-            ]
-            self.latest[birds], self.latest_fitness[birds] = yield self.uniform(
-                len(birds)
-            )
-            self.memory[birds], self.fitness[birds] = (
-                self.latest[birds],
-                self.latest_fitness[birds],
-            )
+            n_producers, _ = self.head_counts(self.producers, self.scouts)
+            followers = np.arange(n_producers, self.n_birds)
+            count = max(1, half_up(_REDRAWN_SHARE * len(followers)))
+            birds = self.rng.permutation(followers)[:count]
+            self.latest[birds], self.latest_fitness[birds] = yield self.uniform(count)
+            self.memory[birds] = self.latest[birds]
+            self.fitness[birds] = self.latest_fitness[birds]

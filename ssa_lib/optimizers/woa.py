@@ -4,6 +4,8 @@ import numpy as np
 
 from ssa_lib.optimizers.base import Array, Flight, Swarm
 
+_ENCIRCLE_CHANCE = 0.5  # as in the paper; the other whales spiral
+
 
 def encircle(x: Array, prey: Array, a: Array, c: Array) -> Array:
     """Close in on the prey, or for abs(a) above 1 overshoot it."""
@@ -28,16 +30,18 @@ class WOA(Swarm):
     def fly(self) -> Flight:
         n = self.n_birds
         x, f = yield self.uniform(n)
-        best, lowest = x[0], np.inf
+        best = x[0]
+        lowest = np.inf
         for t, total in self.iterations():
             if f.min() < lowest:
-                best, lowest = x[f.argmin()], f.min()
+                best = x[f.argmin()]
+                lowest = f.min()
             r1, r2, p = self.rng.random((3, n, 1))
-            a, turn = (
-                (2 - 2 * t / total) * (2 * r1 - 1),
-                self.rng.uniform(-1 - t / total, 1, (n, 1)),
-            )
-            prey = np.where(np.abs(a) < 1, best, x[self.rng.integers(n, size=n)])
-            x, f = yield np.where(
-                p < 0.5, encircle(x, prey, a, 2 * r2), spiral(x, best, turn)
-            )
+            reach = 2 - 2 * t / total  # falls from 2 to 0
+            a = reach * (2 * r1 - 1)
+            turn = self.rng.uniform(-1 - t / total, 1, (n, 1))
+            others = x[self.rng.integers(n, size=n)]
+            prey = np.where(np.abs(a) < 1, best, others)
+            encircling = encircle(x, prey, a, 2 * r2)
+            spiralling = spiral(x, best, turn)
+            x, f = yield np.where(p < _ENCIRCLE_CHANCE, encircling, spiralling)
