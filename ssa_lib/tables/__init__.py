@@ -1,4 +1,4 @@
-"""Users' tables: read as they were saved, audited, put on a time grid and turned into numbers."""
+"""Read, audit and encode users' tables, and put them on a time grid."""
 
 from ssa_lib.tables.auditing import audit
 from ssa_lib.tables.columns import find_column, target_column

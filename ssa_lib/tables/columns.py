@@ -1,74 +1,94 @@
 """Find a column by the name that someone typed, and take its values as numbers."""
 
 import unicodedata
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
 
+Name = TypeVar("Name", bound=Hashable)
+MAX_LISTED = 50  # names in one error message; a spectrum has hundreds of columns
 
-def find_name(names: Iterable[Any], name: Any, kind: str) -> Any:
-    """The one of `names` that is `name`: exactly, or else apart from letter case and spaces."""
 
-    def bare(label: Any) -> str:
-        return "".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
+def _bare(name: Hashable) -> str:
+    """The name without letter case, spaces or full-width forms."""
+    text = unicodedata.normalize("NFKC", str(name))
+    return "".join(text.split()).casefold()
 
+
+def find_name(names: Iterable[Name], name: Hashable, kind: str) -> Name:
+    """The one of `names` that is `name`: exactly, or apart from case and spaces."""
     names = list(names)
-    found = [label for label in names if label == name] or [
-        label for label in names if bare(label) == bare(name)
-    ]
+    found = [label for label in names if label == name]
+    if not found:
+        found = [label for label in names if _bare(label) == _bare(name)]
     if len(found) > 1:
         raise InputError(
-            f"{name!r} fits the {kind}s {found}: a name must fit one, so type it exactly or rename them."
+            f"{name!r} fits the {kind}s {found}: "
+            "a name must fit one, so type it exactly or rename them."
         )
     if not found:
-        choices = ", ".join(map(repr, names[:50])) + (
-            f" and {len(names) - 50} more" if len(names) > 50 else ""
-        )
+        choices = ", ".join(map(repr, names[:MAX_LISTED]))
+        if len(names) > MAX_LISTED:
+            choices += f" and {len(names) - MAX_LISTED} more"
         raise InputError(f"There is no {kind} {name!r}: the {kind}s are {choices}.")
     return found[0]
 
 
-def find_column(frame: pd.DataFrame, name: Any) -> Any:
-    """The label of the column `name`, which may be typed in another letter case or with stray spaces."""
+def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
+    """The label of the column `name`, whatever its letter case or stray spaces."""
     return find_name(frame.columns.tolist(), name, "column")
 
 
+def columns_of_kind(frame: pd.DataFrame, kinds: str) -> pd.Index:
+    """The columns with one of these NumPy kinds: "O" for text, "if" for numbers."""
+    return frame.columns[[dtype.kind in kinds for dtype in frame.dtypes]]
+
+
 def split_numbers(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """A column as floats, with NaN for whatever is not a finite number, and the cells that hold text."""
+    """A column as floats, and the cells that hold text.
+
+    Whatever is not a finite number becomes NaN.
+    """
     if column.dtype.kind in "biuf":
-        values, text = column.to_numpy(float, na_value=np.nan), column.iloc[:0]
+        values = column.to_numpy(float, na_value=np.nan)
+        text = column.iloc[:0]
     else:
-        codes, distinct = pd.factorize(
-            column.astype(str) if column.dtype.kind in "mM" else column
-        )
+        holds_times = column.dtype.kind in "mM"
+        codes, distinct = pd.factorize(column.astype(str) if holds_times else column)
         parsed = pd.to_numeric(np.asarray(distinct, object), errors="coerce")
+        # A missing cell has the code -1, which picks the NaN at the end.
         values = np.append(parsed.astype(float), np.nan)[codes]
         text = column[np.isnan(values) & (codes >= 0)]
     return np.where(np.isinf(values), np.nan, values), text
 
 
-def number_column(frame: pd.DataFrame, label: Any) -> np.ndarray:
+def number_column(frame: pd.DataFrame, label: Hashable) -> np.ndarray:
     """The floats of a column that may hold no text."""
     values, text = split_numbers(frame[label])
     if len(text):
         raise InputError(
-            f"Column {label!r} holds the text {str(text.iloc[0])!r} at row {text.index[0]}: "
-            "it must hold numbers, so correct or empty that cell, or choose another column."
+            f"Column {label!r} holds the text {str(text.iloc[0])!r} "
+            f"at row {text.index[0]}: it must hold numbers, "
+            "so correct or empty that cell, or choose another column."
         )
     return values
 
 
-def target_column(frame: pd.DataFrame, name: Any) -> pd.Series:
-    """The column to predict, as floats under its real label. Text, empty and constant columns are refused."""
+def target_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+    """The column to predict, as floats under its real label.
+
+    Text, empty and constant columns are refused.
+    """
     label = find_column(frame, name)
     target = pd.Series(number_column(frame, label), frame.index, name=label)
     if not target.min() < target.max():
         state = f"constant at {target.min():g}" if target.count() else "empty"
         raise InputError(
-            f"The target {label!r} is {state}: a target must vary, so choose another column."
+            f"The target {label!r} is {state}: "
+            "a target must vary, so choose another column."
         )
     return target

@@ -1,81 +1,94 @@
 """Decide which columns a model can use, and turn them into numbers."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from ssa_lib.tables.columns import find_column, number_column, split_numbers
 
-MAX_CATEGORIES = 20
+MAX_CATEGORIES = 20  # each one becomes an input of the model
+
+# Row numbers run 1, 2, 3, ..., though a few may have been deleted or repeated.
+MIN_COUNTED_ROWS = 10  # fewer whole numbers may be consecutive by chance
+MAX_SPAN_PER_ROW = 1.1
+MIN_DISTINCT_SHARE = 0.95
 _ROW_NAME = re.compile(
     r"unnamed.*|(row|record|sample)?[ _]?(id|index|no|nr|number|#)?\.?|序号|编号", re.I
 )
 
 
-def _counts_rows(name: Any, values: np.ndarray) -> bool:
-    """Whether these are distinct whole numbers that are nearly consecutive, or are named as a row number."""
-    named = bool(_ROW_NAME.fullmatch(str(name).strip()))
-    dense = len(values) >= 10 and np.ptp(values) < 1.1 * len(values)
-    whole = (named or dense) and (values == values.round()).all()
-    return bool(whole and len(pd.unique(values)) >= 0.95 * len(values))
+def _counts_rows(name: Hashable, values: np.ndarray) -> bool:
+    """Whether these are distinct whole numbers, consecutive or named like "id"."""
+    rows = len(values)
+    named = _ROW_NAME.fullmatch(str(name).strip())
+    consecutive = rows >= MIN_COUNTED_ROWS and np.ptp(values) < MAX_SPAN_PER_ROW * rows
+    if not (named or consecutive):
+        return False
+    if (values != values.round()).any():
+        return False
+    return len(pd.unique(values)) >= MIN_DISTINCT_SHARE * rows
 
 
 def _categories(column: pd.Series) -> pd.Series:
     """Cells as text, so that 1, 1.0 and " 1" are one category."""
-    names = {
-        cell: str(cell).strip().removesuffix(".0") for cell in column.dropna().unique()
-    }
+    distinct = column.dropna().unique()
+    names = {cell: str(cell).strip().removesuffix(".0") for cell in distinct}
     return column.astype(object).map(names)
 
 
 def classify(column: pd.Series) -> tuple[str, np.ndarray]:
-    """The kind of column ("number", "category" or why a model cannot use it), and its values as floats."""
+    """The kind of column, and its values as floats.
+
+    The kind is "number", "category", or the reason why a model cannot use it.
+    """
     values, text = split_numbers(column)
     known = values[~np.isnan(values)]
-    if len(text) or (len(known) and isinstance(column.dtype, pd.CategoricalDtype)):
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    if len(text) or (categorical and len(known)):
         distinct = column.nunique()
         if distinct == 1:
             return "constant", values
-        if column.dtype.kind not in "mM" and distinct <= min(
-            MAX_CATEGORIES, max(2, column.count() / 2)
-        ):
+        holds_times = column.dtype.kind in "mM"
+        repeats = distinct <= max(2, column.count() / 2)
+        if not holds_times and repeats and distinct <= MAX_CATEGORIES:
             return "category", values
         if len(text):
-            return (
-                f"{'numbers mixed with' if len(known) > len(text) else 'free'} text ({text.iloc[0]!s:.40})",
-                values,
-            )
+            kind = "numbers mixed with text" if len(known) > len(text) else "free text"
+            return f"{kind} ({text.iloc[0]!s:.40})", values
     if not len(known):
         return "empty", values
     if known.min() == known.max():
         return "constant", values
-    return "row number" if _counts_rows(column.name, known) else "number", values
+    if _counts_rows(column.name, known):
+        return "row number", values
+    return "number", values
 
 
 @dataclass
 class Encoder:
-    """The columns chosen from the training rows. Text with few categories becomes one 0/1 column a category."""
+    """The columns chosen from the training rows.
 
-    columns: list[Any]
-    categories: dict[Any, list[str]]
-    left_out: dict[Any, str]
+    Text with few categories becomes one 0/1 column a category.
+    """
+
+    columns: list[Hashable]
+    categories: dict[Hashable, list[str]]
+    left_out: dict[Hashable, str]
 
     @classmethod
     def fit(cls, frame: pd.DataFrame) -> Self:
-        """Choose from these rows alone, so that nothing is learnt from validation or test rows."""
-        encoder = cls([], {}, {})
+        """Choose from these rows alone: validation and test rows teach it nothing."""
+        encoder = cls(columns=[], categories={}, left_out={})
         for label in frame.columns.tolist():
-            column = frame[
-                find_column(frame, label) if frame.columns.has_duplicates else label
-            ]
+            column = frame[_own_label(frame, label)]
             kind, _ = classify(column)
             if kind == "category":
-                encoder.categories[label] = sorted(
-                    _categories(column).dropna().unique()
-                )
+                categories = _categories(column).dropna().unique()
+                encoder.categories[label] = sorted(categories)
             if kind in ("number", "category"):
                 encoder.columns.append(label)
             else:
@@ -83,24 +96,28 @@ class Encoder:
         return encoder
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The chosen columns as floats. Missing stays NaN; a category not seen in training is all zeros."""
-        names, parts = [], []
+        """The chosen columns as floats.
+
+        Missing stays NaN; a category not seen in training is all zeros.
+        """
+        names: list[Hashable] = []
+        columns = []
         for label in self.columns:
-            found = (
-                label
-                if label in frame.columns and frame.columns.is_unique
-                else find_column(frame, label)
-            )
+            found = _own_label(frame, label)
             if label in self.categories:
                 cells = _categories(frame[found])
-                names += [f"{label}={category}" for category in self.categories[label]]
-                parts += [
-                    np.where(cells.isna(), np.nan, cells == category)
-                    for category in self.categories[label]
-                ]
+                for category in self.categories[label]:
+                    names.append(f"{label}={category}")
+                    columns.append(np.where(cells.isna(), np.nan, cells == category))
             else:
                 names.append(label)
-                parts.append(number_column(frame, found))
-        return pd.DataFrame(
-            np.reshape(parts, (len(names), len(frame))).T, frame.index, names, float
-        )
+                columns.append(number_column(frame, found))
+        values = np.reshape(columns, (len(names), len(frame))).T
+        return pd.DataFrame(values, index=frame.index, columns=names, dtype=float)
+
+
+def _own_label(frame: pd.DataFrame, label: Hashable) -> Hashable:
+    """As `find_column`, but with no search if the label is there as it is."""
+    if label in frame.columns and frame.columns.is_unique:
+        return label
+    return find_column(frame, label)

@@ -3,35 +3,40 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import pandas as pd
 
-_FORMULA = re.compile(r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r])")
+_FORMULA = re.compile(
+    r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)"  # not a signed number
+    r"(\s*[=+\-@]|[\t\r])"
+)
 
 
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _inert(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell):
+        return f"'{cell}"
+    return cell
 
 
 def write_csv(
     frame: pd.DataFrame, path: str | os.PathLike[str] | TextIO, index: bool = True
 ) -> None:
-    """Write UTF-8, with an apostrophe before text that a spreadsheet would run as a formula.
+    """Write UTF-8, with an apostrophe before text that would run as a formula.
 
-    A file gets the byte-order mark only if Excel needs it, since other programs take it for part of a name.
+    A file gets the byte-order mark only if Excel needs it, since other programs take
+    it for part of a name.
     """
     safe = pd.DataFrame(frame).rename(index=_inert, columns=_inert)
-    safe.index.names, safe.columns.names = (
-        [_inert(name) for name in axis.names] for axis in safe.axes
-    )
+    safe.index.names = [_inert(name) for name in safe.index.names]
+    safe.columns.names = [_inert(name) for name in safe.columns.names]
     for place, dtype in enumerate(safe.dtypes):
-        if dtype.kind not in "biufmM":
-            safe.isetitem(
-                place, pd.array([_inert(cell) for cell in safe.iloc[:, place]], object)
-            )
+        if dtype.kind not in "biufmM":  # neither numbers nor times
+            cells = [_inert(cell) for cell in safe.iloc[:, place]]
+            safe.isetitem(place, pd.array(cells, object))
     text = safe.to_csv(index=index, lineterminator="\n")
     if isinstance(path, str | os.PathLike):
-        Path(path).write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig")
+        encoding = "ascii" if text.isascii() else "utf-8-sig"
+        Path(path).write_text(text, encoding=encoding)
     else:
         path.write(text)

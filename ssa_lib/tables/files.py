@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -22,13 +21,18 @@ LIMITS = {
     "unpacked bytes": 10**9,
     "cells": 5 * 10**7,
 }
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ENCODINGS = ["utf-8", "utf-16", "gb18030", "cp1252"]
+SHEET_SEPARATOR = ";"
+SHEET_HEAD_BYTES = 4096  # a sheet states its size at the top of its XML
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how xlsx and xls begin
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def require_within(what: str, count: int) -> None:
     if count > LIMITS[what]:
         raise InputError(
-            f"It has {count:,} {what}: the limit is {LIMITS[what]:,}, so export a smaller part."
+            f"It has {count:,} {what}: "
+            f"the limit is {LIMITS[what]:,}, so export a smaller part."
         )
 
 
@@ -40,101 +44,86 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_text(path: Path, encoding: str | None, repairs: list[Finding]) -> str:
+    """The file's text, in the given encoding or else the likeliest of `ENCODINGS`."""
     from charset_normalizer import from_bytes
 
     data = path.read_bytes()
     require_within("rows", data.count(b"\n"))
-    choices = [encoding] if encoding else ["utf-8", "utf-16", "gb18030", "cp1252"]
-    match = from_bytes(
+    choices = [encoding] if encoding else ENCODINGS
+    matches = from_bytes(
         data, cp_isolation=choices, threshold=1.0, preemptive_behaviour=False
-    ).best()
+    )
+    match = matches.best()
     if match is None:
         raise InputError(
-            f"It is not {' or '.join(choices)} text: save it as CSV UTF-8 or give encoding= (--encoding)."
+            f"It is not {' or '.join(choices)} text: "
+            "save it as CSV UTF-8 or give encoding= (--encoding)."
         )
     if not encoding and not match.encoding.startswith("utf"):
-        repairs.append(
-            (
-                "",
-                f"text read as {match.encoding}",
-                1,
-                "if names look wrong, give encoding= (--encoding)",
-            )
-        )
-    return str(match).replace("\0", "").strip("\ufeff\x1a")
+        action = "if names look wrong, give encoding= (--encoding)"
+        repairs.append(("", f"text read as {match.encoding}", 1, action))
+    text = str(match).replace("\0", "")
+    return text.strip("\ufeff\x1a")  # the byte-order mark, and DOS's end of file
 
 
-def sniff(head: list[str]) -> str:
-    """The separator of the readings, which lie between any title and any footer. A space stands for any blanks."""
-    lines = [
-        line.rstrip("\r\n")
-        for line in head
-        if line.strip() and not line.startswith("#")
-    ]
-    lines = [re.sub(r"\"[^\"]*\"|'", "", line) for line in lines[len(lines) // 2 :]]
-    sample = sorted(lines[: len(lines) // 2 + 1], key=len)[
-        -5:
-    ]  # the longest have no empty cells cut off
-    sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", "|", ","]
-    try:
-        return sniffer.sniff("\n".join(sample), "\t;|,").delimiter
-    except csv.Error:
-        return " "
-
-
-def _cell(cell: Any) -> Any:
+def _cell(cell: object) -> object:
+    """A workbook's cell, in a form that reads back from text as the same value."""
     if isinstance(cell, timedelta):  # how Excel holds 24:00
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return (
-        f"{cell:.4f}" if isinstance(cell, float) and cell == round(cell, 3) else cell
-    )  # 1.234 would be ambiguous
+        hours, minutes = divmod(minutes, 60)
+        return f"{hours}:{minutes:02}:{seconds:02}"
+    if isinstance(cell, float) and cell == round(cell, 3):
+        return f"{cell:.4f}"  # 1.234 might be thousands, but 1.2340 cannot
+    return cell
+
+
+def _column_number(letters: bytes) -> int:
+    """A spreadsheet's column as a number: A is 1, Z is 26 and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
 
 
 def _check_unpacked(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
-        require_within(
-            "unpacked bytes", sum(part.file_size for part in archive.infolist())
-        )
+        size = sum(part.file_size for part in archive.infolist())
+        require_within("unpacked bytes", size)
         for name in archive.namelist():
             with archive.open(name) as part:
-                corner = re.search(
-                    rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096)
-                )
-            if corner:
-                columns = sum(
-                    (letter - 64) * 26**place
-                    for place, letter in enumerate(corner[1][::-1])
-                )
-                require_within("cells", columns * int(corner[2]))
+                last_cell = _LAST_CELL.search(part.read(SHEET_HEAD_BYTES))
+            if last_cell:
+                letters, row = last_cell.groups()
+                require_within("cells", _column_number(letters) * int(row))
+
+
+def _chosen_sheets(names: list[str], sheet: str | int | None) -> list[str]:
+    if sheet is None:
+        return names
+    if isinstance(sheet, int) and 0 <= sheet < len(names):
+        return [names[sheet]]
+    return [find_name(names, sheet, "sheet")]
+
+
+def _sheet_text(book: pd.ExcelFile, name: str) -> str:
+    cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=SHEET_SEPARATOR)
+    writer.writerows(map(_cell, row) for row in cells.to_numpy())
+    return text.getvalue()
 
 
 def read_sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, int, str]]:
-    """The name of each sheet (or the chosen one), how many others there are, and its cells as CSV."""
+    """Each sheet, or the chosen one: its name, the number of others, and its CSV."""
     from python_calamine import CalamineError
 
     try:
         if zipfile.is_zipfile(path):
             _check_unpacked(path)
         with path.open("rb") as file, pd.ExcelFile(file, engine="calamine") as book:
-            names = book.sheet_names
-            if sheet is not None:
-                numbered = isinstance(sheet, int) and 0 <= sheet < len(names)
-                names = [
-                    names[int(sheet)] if numbered else find_name(names, sheet, "sheet")
-                ]
+            names = _chosen_sheets(book.sheet_names, sheet)
             for name in names:
-                text, cells = (
-                    io.StringIO(),
-                    pd.read_excel(
-                        book, name, header=None, dtype=object, na_filter=False
-                    ),
-                )
-                csv.writer(text, delimiter=";").writerows(
-                    map(_cell, row) for row in cells.to_numpy()
-                )
-                yield name, len(names) - 1, text.getvalue()
+                yield name, len(names) - 1, _sheet_text(book, name)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"It does not open as a workbook ({error}): save it again as xlsx or CSV."

@@ -1,99 +1,169 @@
-"""The regular steps of a series, so that a gap is never mistaken for two adjacent rows."""
+"""The regular steps of a series, so that a gap is never taken for adjacent rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
 
-SECOND = 1_000_000  # times are whole microseconds
-DAY = 86_400 * SECOND
-MAX_STEPS = 1_000_000  # or ten times the rows, if that is more
+# Times are counted in ticks: whole microseconds since 1 January 1970.
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+SECONDS_A_DAY = DAY // SECOND
+DAYS_A_MONTH = 30.436875  # the mean of the Gregorian calendar
+FIRST_WEEKDAY = 3  # 1 January 1970 was a Thursday, and Monday is 0
+MONDAY_TO_FRIDAY = (0, 1, 2, 3, 4)
+MONTH_END = 31
+
+# Finding the step
+SHORTEST_DAY = pd.Timedelta(hours=22)  # a day has 23 hours when the clocks go forward
+SHORTEST_MONTH = 26 * DAY  # February, less a weekend
+ROUNDED_MONTH = 30.44  # days; only to count the months in a step
+SHORT_QUANTILE = 0.1  # an interval this short is one step, even if most rows are absent
+JITTER_SHARE = 0.4  # with more times off the usual offset, no one of them is right
+FIT_SAMPLE = 20_000  # times on which each guess is tried; more would only be slower
+ORIGIN_SAMPLE = 2000  # times from which the origin is found
 _ROUND_STEPS = np.outer(
-    [SECOND / 1000, SECOND / 10, SECOND, 60 * SECOND, DAY / 24, DAY],
+    [SECOND / 1000, SECOND / 10, SECOND, MINUTE, HOUR, DAY],
     [1, 2, 3, 5, 6, 7, 10, 15, 30],
-)
+).ravel()
+
+# Finding the days of the week that have readings
+RARE_WEEKDAY = 10  # a day with this many times fewer readings is an exception
+MIN_WEEKDAYS = 4  # fewer are scattered readings, not a working week
+DAYS_TO_SHOW_USUAL_WEEK = 7
+DAYS_TO_SHOW_OTHER_WEEK = 28
+
+# Refusing a mistyped time, which would fill the memory with empty steps
+MAX_STEPS = 1_000_000
+MAX_STEPS_A_ROW = 10  # the limit instead, if that allows more
+STRAY_ROWS = 3  # so few rows are strays if they lie beyond a gap of both these sizes
+STRAY_STEPS = 100
+STRAY_SECONDS = 30 * SECONDS_A_DAY
+
+MONTH_TOLERANCE = 7 * DAY  # weekends and holidays move a monthly reading
 
 
 def _times(frame: pd.DataFrame) -> pd.DatetimeIndex | None:
-    index = (
-        frame.index.to_timestamp()
-        if isinstance(frame.index, pd.PeriodIndex)
-        else frame.index
-    )
+    index = frame.index
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
     if not isinstance(index, pd.DatetimeIndex):
         return None
     if index.hasnans:
         raise InputError(
-            f"Row {index.isna().argmax() + 1} has no time: every row needs one, so fill or remove it."
+            f"Row {index.isna().argmax() + 1} has no time: "
+            "every row needs one, so fill or remove it."
         )
     return index
 
 
 def _ticks(times: pd.DatetimeIndex, wall: bool) -> np.ndarray:
-    return (times.tz_localize(None) if wall and times.tz else times).as_unit("us").asi8
+    """The times in microseconds, by the local clock if `wall` and otherwise in UTC."""
+    if wall and times.tz:
+        times = times.tz_localize(None)
+    return times.as_unit("us").asi8
 
 
 def _typical(values: np.ndarray, share: float = 0.5) -> int:
+    """The median, or another quantile, as one of the values themselves."""
     return int(np.quantile(values, share, method="lower"))
 
 
 def _tolerance(step: int) -> float:
-    return step / 4 if step >= DAY else max(step / 10, min(0.4 * step, 10 * SECOND))
+    """How far a time may lie from its step, in ticks."""
+    if step >= DAY:
+        return step / 4
+    # A logger may be seconds late, but must stay clear of halfway to the next step.
+    lateness = min(10 * SECOND, 0.4 * step)
+    return max(step / 10, lateness)
+
+
+def _row_step(index: pd.Index) -> int:
+    """The step of whole labels that rise evenly, such as every fifth year; or 1."""
+    if index.dtype.kind == "i":
+        strides = np.unique(np.diff(index))
+        if len(strides) == 1 and strides[0] > 0:
+            return int(strides[0])
+    return 1
+
+
+def _likely_steps(intervals: np.ndarray, usual: int, short: int) -> list[int]:
+    """The fixed steps that might give these intervals, the likeliest first."""
+    if (intervals == usual).all():
+        return [usual]
+    # Times may jitter around a round step, have gaps, or come from a drifting clock.
+    nearest_round = _ROUND_STEPS[np.abs(np.log(_ROUND_STEPS / usual)).argmin()]
+    mean = intervals.sum() / np.rint(intervals / usual).sum()
+    steps = [int(nearest_round), usual, short, round(mean)]
+    return list(dict.fromkeys(steps))
+
+
+def _origin(ticks: np.ndarray, step: int) -> int:
+    """A time near the middle, from which whole steps best meet the others."""
+    middle = int(ticks[len(ticks) // 2])
+    sample = ticks[:: len(ticks) // ORIGIN_SAMPLE + 1]
+    half = step // 2
+    offsets = (sample - middle + half) % step - half
+    usual_offset = _typical(offsets)
+    origin = middle + usual_offset
+    if (offsets != usual_offset).mean() > JITTER_SHARE:
+        unit = min(step, DAY)
+        round_time = round(origin / unit) * unit
+        if abs(round_time - origin) < _tolerance(step) / 2:
+            return round_time
+    return origin
 
 
 @dataclass
 class Grid:
-    """Steps of fixed length, steps of whole months, or rows. `Grid.of` finds which."""
+    """Steps of fixed length, steps of whole months, or rows. `Grid.of` finds which.
 
-    seconds: float | None = None  # the typical step; None when rows are steps
-    step: int = 1  # in microseconds, months or row labels
-    origin: int = 0  # one time on the grid
-    day: int = 0  # for steps of months, the day of the month; 31 is its last
-    weekdays: list[int] | None = (
-        None  # the days with readings (Monday is 0), unless all have them
-    )
+    Attributes:
+        seconds: The typical step; None when rows are steps.
+        step: In microseconds, months or row labels.
+        origin: One time on the grid.
+        day: For steps of months, the day of the month; 31 is its last. Otherwise 0.
+        weekdays: The days with readings (Monday is 0), unless all have them.
+        zone: The time zone, if the times have one.
+        wall: Whether steps follow the local clock through a daylight-saving change.
+    """
+
+    seconds: float | None = None
+    step: int = 1
+    origin: int = 0
+    day: int = 0
+    weekdays: list[int] | None = None
     zone: str | None = None
-    wall: bool = (
-        True  # whether steps follow the local clock through a daylight-saving change
-    )
+    wall: bool = True
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
         """Find the step from the index alone."""
         times = _times(frame)
         if times is None:
-            strides = np.unique(
-                np.diff(frame.index) if frame.index.dtype.kind == "i" else []
-            )
-            return cls(
-                step=int(strides[0]) if len(strides) == 1 and strides[0] > 0 else 1
-            )
-        times = (
-            times
-            if times.is_monotonic_increasing and times.is_unique
-            else times.unique().sort_values()
-        )
+            return cls(step=_row_step(frame.index))
+        if not (times.is_monotonic_increasing and times.is_unique):
+            times = times.unique().sort_values()
         if len(times) < 2:
             raise InputError(
-                f"The table has {len(times)} distinct times: a step needs at least 2, so add more rows."
+                f"The table has {len(times)} distinct times: "
+                "a step needs at least 2, so add more rows."
             )
-        zone = times.tz and str(times.tz)
-        daily = times[1] - times[0] > pd.Timedelta(hours=22)
-        sample = times[:: len(times) // 20_000 + 1]
-        grids = [
-            grid
-            for wall in ([daily, not daily] if zone else [True])
-            for grid in cls._guesses(times, zone, wall)
-        ]
-
-        def misfit(grid: Self) -> tuple[int, bool]:
-            errors = grid._place(sample)[1]
-            return (errors > 1).sum(), bool(errors.any())
-
-        return min(grids, key=misfit)._with_weekdays(times)
+        if times.tz:
+            # Days usually follow the local clock, and shorter steps do not.
+            daily = times[1] - times[0] > SHORTEST_DAY
+            grids = cls._guesses(times, str(times.tz), wall=daily)
+            grids += cls._guesses(times, str(times.tz), wall=not daily)
+        else:
+            grids = cls._guesses(times, zone=None, wall=True)
+        sample = times[:: len(times) // FIT_SAMPLE + 1]
+        best = min(grids, key=lambda grid: grid._misfit(sample))
+        return best._with_weekdays(times)
 
     @classmethod
     def _guesses(
@@ -101,208 +171,221 @@ class Grid:
     ) -> list[Self]:
         """Grids that these times might follow, the likeliest first."""
         ticks = _ticks(times, wall)
-        gaps = np.abs(np.diff(ticks)).clip(1)
-        usual, short = _typical(gaps), _typical(gaps, 0.1)
+        intervals = np.abs(np.diff(ticks)).clip(1)
+        usual = _typical(intervals)
+        short = _typical(intervals, SHORT_QUANTILE)
         grids = []
-        if short >= 26 * DAY:
-            months = round(short / DAY / 30.44)
-            day = 31 if times.is_month_end.mean() > 0.5 else _typical(times.day)
-            month = (
-                ticks[len(ticks) // 2]
-                .astype("M8[us]")
-                .astype("M8[M]")
-                .astype("M8[us]")
-                .astype(np.int64)
-            )
-            grid = cls(
-                months * 30.436875 * 86_400,
-                months,
-                int(month) + _typical(ticks % DAY),
-                day,
-                None,
-                zone,
-            )
-            grids += [grid, replace(grid, weekdays=[0, 1, 2, 3, 4])]
-        steps = [usual]
-        if (
-            gaps != usual
-        ).any():  # gaps, stamps that jitter around a round step, or a clock that drifts
-            mean = gaps.sum() / np.rint(gaps / usual).sum()
-            steps = [
-                int(_ROUND_STEPS.flat[np.abs(np.log(_ROUND_STEPS / usual)).argmin()]),
-                usual,
-                short,
-                round(mean),
-            ]
-        for step in dict.fromkeys(steps):
-            middle = int(ticks[len(ticks) // 2])
-            offsets = (
-                ticks[:: len(ticks) // 2000 + 1] - middle + step // 2
-            ) % step - step // 2
-            origin = middle + _typical(offsets)
-            if (
-                offsets != _typical(offsets)
-            ).mean() > 0.4:  # no one stamp is right, so prefer a round time
-                rounded = round(origin / min(step, DAY)) * min(step, DAY)
-                origin = (
-                    rounded if abs(rounded - origin) < _tolerance(step) / 2 else origin
-                )
-            grids.append(cls(step / SECOND, step, origin, 0, None, zone, wall))
+        if short >= SHORTEST_MONTH:
+            months = round(short / DAY / ROUNDED_MONTH)
+            monthly = cls._of_months(times, ticks, months, zone)
+            grids += [monthly, replace(monthly, weekdays=list(MONDAY_TO_FRIDAY))]
+        for step in _likely_steps(intervals, usual, short):
+            origin = _origin(ticks, step)
+            grids.append(cls(step / SECOND, step, origin, zone=zone, wall=wall))
         return grids
 
+    @classmethod
+    def _of_months(
+        cls, times: pd.DatetimeIndex, ticks: np.ndarray, months: int, zone: str | None
+    ) -> Self:
+        """Steps of so many months, on the usual day and at the usual time of day."""
+        mostly_month_ends = times.is_month_end.mean() > 0.5
+        middle = ticks[len(ticks) // 2].astype("datetime64[us]")
+        month_start = middle.astype("datetime64[M]").astype("datetime64[us]")
+        time_of_day = _typical(ticks % DAY)
+        return cls(
+            seconds=months * DAYS_A_MONTH * SECONDS_A_DAY,
+            step=months,
+            origin=int(month_start.astype(np.int64)) + time_of_day,
+            day=MONTH_END if mostly_month_ends else _typical(times.day),
+            zone=zone,
+        )
+
+    def _misfit(self, times: pd.DatetimeIndex) -> tuple[int, bool]:
+        """How many times lie between steps, and whether any is off its step at all."""
+        _, errors = self._place(times)
+        return (errors > 1).sum(), bool(errors.any())
+
     def _with_weekdays(self, times: pd.DatetimeIndex) -> Self:
-        """This grid without the days of the week that hardly ever have a reading. `align` keeps those that do."""
+        """This grid without the days of the week that hardly ever have a reading.
+
+        `align` keeps the few such days that do.
+        """
         if self.day or DAY % self.step:
             return self
-        days = _ticks(times, True) // DAY
-        counts = np.bincount((days[np.append(True, days[1:] != days[:-1])] + 3) % 7)
-        seen = np.flatnonzero(counts > counts.max() / 10).tolist()
-        enough = days[-1] - days[0] >= (7 if seen == [0, 1, 2, 3, 4] else 28)
-        return replace(self, weekdays=seen) if enough and 4 <= len(seen) < 7 else self
+        days = _ticks(times, wall=True) // DAY
+        starts_a_day = np.append(True, days[1:] != days[:-1])
+        counts = np.bincount((days[starts_a_day] + FIRST_WEEKDAY) % 7)
+        weekdays = np.flatnonzero(counts > counts.max() / RARE_WEEKDAY).tolist()
+        usual_week = tuple(weekdays) == MONDAY_TO_FRIDAY
+        needed = DAYS_TO_SHOW_USUAL_WEEK if usual_week else DAYS_TO_SHOW_OTHER_WEEK
+        if days[-1] - days[0] >= needed and MIN_WEEKDAYS <= len(weekdays) < 7:
+            return replace(self, weekdays=weekdays)
+        return self
 
     def _at(self, positions: np.ndarray) -> np.ndarray:
         """The ticks of these steps from the origin."""
         if not self.day:
             return self.origin + positions * self.step
-        months = (
-            np.datetime64(self.origin, "us").astype("M8[M]") + positions * self.step
-        )
-        days = (
-            np.minimum(months.astype("M8[D]") + self.day, (months + 1).astype("M8[D]"))
-            - 1
-        )
+        origin_month = np.datetime64(self.origin, "us").astype("datetime64[M]")
+        months = origin_month + positions * self.step
+        first_days = months.astype("datetime64[D]")
+        last_days = (months + 1).astype("datetime64[D]") - 1
+        days = np.minimum(first_days + self.day - 1, last_days)
         if self.weekdays:
             days = np.busday_offset(days, 0, "modifiedfollowing")
         return days.astype(np.int64) * DAY + self.origin % DAY
 
     def _place(self, times: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest step to each time, and the distance from it as a share of what is tolerated."""
+        """The nearest step to each time, and its distance as a share of tolerance."""
         ticks = _ticks(times, self.wall)
         if self.day:
-            positions = np.rint(
-                (ticks - self._at(np.zeros(1, int))) / SECOND / self.seconds
-            ).astype(np.int64)
+            elapsed = (ticks - self._at(np.zeros(1, int))) / SECOND
+            positions = np.rint(elapsed / self.seconds).astype(np.int64)
         else:
             positions = (ticks - self.origin + self.step // 2) // self.step
-        return positions, np.abs(ticks - self._at(positions)) / (
-            7 * DAY if self.day else _tolerance(self.step)
-        )
+        tolerance = MONTH_TOLERANCE if self.day else _tolerance(self.step)
+        return positions, np.abs(ticks - self._at(positions)) / tolerance
 
     def _labels(
         self, positions: np.ndarray, like: pd.DatetimeIndex
     ) -> tuple[pd.DatetimeIndex, np.ndarray]:
         """The times of these steps, and which of them fall on a day with readings."""
-        labels = pd.DatetimeIndex(self._at(positions).view("M8[us]"), name=like.name)
+        ticks = self._at(positions)
+        labels = pd.DatetimeIndex(ticks.view("datetime64[us]"), name=like.name)
         if like.tz and self.wall:
+            summer_time = np.ones(len(labels), bool)
             labels = labels.tz_localize(
-                like.tz,
-                ambiguous=np.ones(len(labels), bool),
-                nonexistent="shift_forward",
+                like.tz, ambiguous=summer_time, nonexistent="shift_forward"
             )
         elif like.tz:
             labels = labels.tz_localize("UTC").tz_convert(like.tz)
-        labels = (
-            labels
-            if self.step % SECOND and like.unit != "ns" and not self.day
-            else labels.as_unit(like.unit)
-        )
-        return labels, labels.day_of_week.isin(
-            self.weekdays
-        ) if self.weekdays else np.ones(len(labels), bool)
+        whole_seconds = self.day or self.step % SECOND == 0
+        if whole_seconds or like.unit == "ns":  # otherwise the unit may be too coarse
+            labels = labels.as_unit(like.unit)
+        if self.weekdays:
+            return labels, labels.day_of_week.isin(self.weekdays)
+        return labels, np.ones(len(labels), bool)
 
     def _in_zone(self, times: pd.DatetimeIndex | None) -> pd.DatetimeIndex:
         if times is None or not len(times):
             raise InputError(
-                "The table has no times: the steps are in time, so name its column with time= (--time)."
+                "The table has no times: "
+                "the steps are in time, so name its column with time= (--time)."
             )
         if (times.tz is None) != (self.zone is None):
             raise InputError(
                 f"The times have time zone {times.tz}, but the steps have {self.zone}: "
-                "both or neither must have one, so write the times alike or give timezone= (--timezone)."
+                "both or neither must have one, "
+                "so write the times alike or give timezone= (--timezone)."
             )
-        return (
-            times if self.zone in (None, str(times.tz)) else times.tz_convert(self.zone)
-        )
+        if self.zone in (None, str(times.tz)):
+            return times
+        return times.tz_convert(self.zone)
+
+    def _require_one_series(
+        self, times: pd.DatetimeIndex, positions: np.ndarray
+    ) -> None:
+        """Refuse times so far from the others that they are probably mistyped."""
+        order = np.argsort(positions, kind="stable")
+        in_order = positions[order]
+        gaps = np.diff(in_order, prepend=in_order[0])
+        widest = int(gaps.argmax())
+        rows_before = widest
+        rows_after = len(times) - widest
+        wide_gap = max(STRAY_STEPS, STRAY_SECONDS / (self.seconds or 1))
+        stray = min(rows_before, rows_after) <= STRAY_ROWS and gaps[widest] > wide_gap
+        most_steps = max(MAX_STEPS, MAX_STEPS_A_ROW * len(times))
+        if stray or in_order[-1] - in_order[0] > most_steps:
+            # Name the time beside the gap, on the side that has fewer rows.
+            row = order[widest - 1] if rows_before <= rows_after else order[widest]
+            raise InputError(
+                f"The time {times[row]} is {gaps[widest]:,} steps from the other rows: "
+                "that is too far for one series, "
+                "so correct its year or remove the rows beyond the gap."
+            )
 
     def locate(self, frame: pd.DataFrame) -> tuple[pd.DatetimeIndex, np.ndarray]:
-        """Every step from the first time to the last, and the number of the step that each row belongs to."""
+        """Every step from the first time to the last, and each row's step number."""
         times = self._in_zone(_times(frame))
         positions, errors = self._place(times)
         if errors.max() > 1:
             raise InputError(
-                f"The time {times[(errors > 1).argmax()]} lies between steps of {self}: "
-                "readings must be evenly spaced, so correct or remove that row, or resample the table."
+                f"The time {times[(errors > 1).argmax()]} lies between steps of "
+                f"{self}: readings must be evenly spaced, "
+                "so correct or remove that row, or resample the table."
             )
-        order = np.argsort(positions, kind="stable")
-        first, last = positions[order[[0, -1]]]
-        gaps = np.diff(positions[order], prepend=first)
-        widest = int(gaps.argmax())
-        beyond = min(widest, len(times) - widest)
-        stray = beyond <= 3 and gaps[widest] > max(
-            100, 30 * 86_400 / (self.seconds or 1)
-        )
-        if stray or last - first > max(MAX_STEPS, 10 * len(times)):
-            raise InputError(
-                f"The time {times[order[widest - (beyond == widest)]]} is {gaps[widest]:,} steps from the other rows: "
-                "that is too far for one series, so correct its year or remove the rows beyond the gap."
-            )
-        labels, used = self._labels(np.arange(first, last + 1), times)
+        self._require_one_series(times, positions)
+        first = positions.min()
+        labels, used = self._labels(np.arange(first, positions.max() + 1), times)
         used[positions - first] = True
-        return labels[used], (used.cumsum() - 1)[positions - first]
+        step_numbers = used.cumsum() - 1
+        return labels[used], step_numbers[positions - first]
 
     def align(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame with one row a step, in order, and empty rows in the gaps."""
         if self.seconds is None:
             index = frame.index
-            counted = (
-                index.dtype.kind in "iu"
-                and index.is_monotonic_increasing
-                and index.is_unique
-            )
-            return frame.copy() if counted else frame.reset_index(drop=True)
+            whole = index.dtype.kind in "iu"
+            if whole and index.is_monotonic_increasing and index.is_unique:
+                return frame.copy()
+            return frame.reset_index(drop=True)
         labels, steps = self.locate(frame)
         rows = frame.set_axis(steps)
         if rows.index.has_duplicates:
             clashes = conflicts(rows)
             if len(clashes):
                 raise InputError(
-                    f"The time {labels[clashes.index[0]]} has different readings of {clashes.iloc[0]!r}: a series has "
-                    "one row a time, so keep one row or one site; if the clocks went back, give timezone= (--timezone)."
+                    f"The time {labels[clashes.index[0]]} has different readings of "
+                    f"{clashes.iloc[0]!r}: a series has one row a time, "
+                    "so keep one row or one site; "
+                    "if the clocks went back, give timezone= (--timezone)."
                 )
             rows = rows.groupby(level=0).first()
         return rows.reindex(range(len(labels))).set_axis(labels)
 
-    def after(self, last_label: Any, n: int) -> pd.Index:
+    def after(self, last_label: pd.Timestamp | int, n: int) -> pd.Index:
         """The labels of the `n` steps that follow `last_label`."""
         if self.seconds is None:
-            return pd.RangeIndex(
-                last_label + self.step, last_label + (n + 1) * self.step, self.step
-            )
+            first = last_label + self.step
+            return pd.RangeIndex(first, first + n * self.step, self.step)
         last = self._in_zone(pd.DatetimeIndex([last_label]))
-        reach = 2 * n + 3 * DAY // self.step if self.weekdays and not self.day else n
-        labels, used = self._labels(
-            self._place(last)[0] + np.arange(1, reach + 4), last
-        )
+        position, _ = self._place(last)
+        # Take spare steps, since up to three days a week may have no readings.
+        days_off = 7 - MIN_WEEKDAYS
+        count = n + days_off
+        if self.weekdays and not self.day:
+            count += n + days_off * DAY // self.step
+        labels, used = self._labels(position + np.arange(1, count + 1), last)
         return labels[used][:n]
+
+    def _unit(self) -> tuple[int, str]:
+        """The size and the name of the largest unit in which the step is whole."""
+        if self.day:
+            return 1, "month"
+        for size, name in [(DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")]:
+            if self.step % size == 0:
+                return size, name
+        return SECOND, "second"
 
     def __str__(self) -> str:
         if self.seconds is None:
             return "1 row"
-        units = [(DAY, "day"), (DAY // 24, "hour"), (60 * SECOND, "minute")]
-        size, unit = (
-            (1, "month")
-            if self.day
-            else next((u for u in units if self.step % u[0] == 0), (SECOND, "second"))
-        )
-        return f"{self.step / size:g} {unit}{'s' * (self.step != size)}{' on working days' * bool(self.weekdays)}"
+        size, unit = self._unit()
+        text = f"{self.step / size:g} {unit}"
+        if self.step != size:
+            text += "s"
+        if self.weekdays:
+            text += " on working days"
+        return text
 
 
 def conflicts(frame: pd.DataFrame) -> pd.Series:
     """For each index label whose rows disagree, the first column in which they do."""
-    differs = frame[frame.index.duplicated(keep=False)].groupby(level=0).nunique() > 1
+    shared = frame[frame.index.duplicated(keep=False)]
+    differs = shared.groupby(level=0).nunique() > 1
     differs = differs[differs.any(axis=1)]
-    return pd.Series(
-        differs.columns[differs.to_numpy().argmax(axis=1)] if len(differs) else [],
-        differs.index,
-        object,
-    )
+    if not len(differs):
+        return pd.Series([], differs.index, dtype=object)
+    first_columns = differs.columns[differs.to_numpy().argmax(axis=1)]
+    return pd.Series(first_columns, differs.index, dtype=object)

@@ -1,15 +1,22 @@
-"""Numbers as people write them, and the marks and codes that stand for a missing reading."""
+"""Numbers as people write them, and the marks that stand for a missing reading."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
+from ssa_lib.tables.columns import columns_of_kind
 from ssa_lib.tables.repairs import Finding
 
+SAMPLE_CELLS = 200  # distinct cells that show whether a column holds numbers
+NUMBERS_A_WORD = 2  # it does if it has at least so many numbers for each other cell
+EXACT_INTEGERS = 2**53  # a float holds every whole number below this
+
+# Missing in any column. `_MISSING` has more marks, which count only among numbers.
 MISSING = [
     "",
     "NA",
@@ -27,20 +34,31 @@ MISSING = [
     "--",
 ]
 _MISSING = re.compile(
-    r"[-–—−?./\\*]*|#?n[./]?[adv]\.?|-?nan|null|none|nil|missing|no data|bad( input)?|i/o timeout|#[a-z/0]+[!?]|#+"
+    r"[-–—−?./\\*]*|#?n[./]?[adv]\.?|-?nan|null|none|nil|missing|no data"
+    r"|bad( input)?|i/o timeout"  # from plant historians
+    r"|#[a-z/0]+[!?]|#+"  # from Excel: #DIV/0! and ####
     r"|<na>|nat|[+-]?inf(inity)?|缺[测失]|无|空",
     re.I,
 )
 _NUMBER = re.compile(
-    r"(?P<open>\()?(?P<sign>[-+−–]?)(?P<money>[$€£¥] ?)?(?P<late>-?)"
-    r"(?P<digits>(?:[1-9]\d{0,2}(?:(?P<group>[,.'’ ])\d{3}(?:(?P=group)\d{3})*|(?:,\d\d)+,\d{3})|\d+)"
-    r"(?:(?!(?P=group))[.,]\d*)?|[.,]\d+)(?P<power>[eE][-+]?\d+)?"
-    r"(?P<unit> ?[%€元]|°[CF]?|[kM]Wh?| [^\d\s,;|]{1,5})?(?(open)\)|(?P<last>-?))"
+    r"(?P<open>\()?"  # accountants write -5 as (5)
+    r"(?P<sign>[-+−–]?)(?P<money>[$€£¥] ?)?(?P<late>-?)"  # -$5 or $-5
+    r"(?P<digits>"
+    r"(?:[1-9]\d{0,2}"
+    r"(?:(?P<group>[,.'’ ])\d{3}(?:(?P=group)\d{3})*"  # 1,234,567
+    r"|(?:,\d\d)+,\d{3})"  # 12,34,567, as in India
+    r"|\d+)"  # 1234567
+    r"(?:(?!(?P=group))[.,]\d*)?"  # decimals, after a mark that is not the group's
+    r"|[.,]\d+)"  # .5
+    r"(?P<power>[eE][-+]?\d+)?"
+    r"(?P<unit> ?[%€元]|°[CF]?|[kM]Wh?| [^\d\s,;|]{1,5})?"
+    r"(?(open)\)|(?P<last>-?))"  # the closing bracket, or 5-
 )
-_EITHER = re.compile(
-    r"[1-9]\d{0,2}[.,]\d{3}"
-)  # 1.234 is a little over one, or over a thousand
-_CODE = re.compile(r"-?(9{2,}(\.9+)?|9{3,}\.0+1?|3276[678]|65535)")
+_MINUS_GROUPS = ("open", "sign", "late", "last")
+# 1.234 is a little over one, or over a thousand.
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_OTHER_MARK = {".": ",", ",": "."}
+_FLAGS = {"true": True, "false": False, "": np.nan}
 
 
 def is_missing(cell: str) -> bool:
@@ -52,175 +70,146 @@ def as_number(cell: str) -> re.Match[str] | None:
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark that these cells prove: a point, a comma, "both", or None if they prove nothing."""
-    marks = set()
+    """The decimal mark that these cells prove: ".", ",", "both" or None."""
+    proven = set()
     for cell in cells:
         number = as_number(cell)
-        if number and (number["power"] or not _EITHER.fullmatch(number["digits"])):
-            found = re.sub(r"[^.,]", "", number["digits"])
-            if found:
-                marks.add(
-                    found[-1]
-                    if found.count(found[-1]) == 1
-                    else {".": ",", ",": "."}[found[-1]]
-                )
-    return "both" if len(marks) > 1 else next(iter(marks), None)
+        if not number:
+            continue
+        if not number["power"] and _AMBIGUOUS.fullmatch(number["digits"]):
+            continue
+        marks = re.sub(r"[^.,]", "", number["digits"])
+        if marks:
+            last = marks[-1]
+            groups_thousands = marks.count(last) > 1
+            proven.add(_OTHER_MARK[last] if groups_thousands else last)
+    if len(proven) > 1:
+        return "both"
+    return proven.pop() if proven else None
 
 
 def _float(cell: str, mark: str) -> float:
+    """The cell's value with this decimal mark, or NaN if it is not a number."""
     number = as_number(cell)
     if not number:
         return np.nan
-    value = float(
-        re.sub(rf"[^\d{mark}]", "", number["digits"]).replace(",", ".")
-        + (number["power"] or "")
-    )
-    return (
-        -value
-        if any(
-            number[part] not in (None, "", "+")
-            for part in ("open", "sign", "late", "last")
-        )
-        else value
-    )
+    digits = re.sub(rf"[^\d{mark}]", "", number["digits"]).replace(",", ".")
+    power = number["power"] or ""
+    value = float(digits + power)
+    negative = any(number[group] not in (None, "", "+") for group in _MINUS_GROUPS)
+    return -value if negative else value
 
 
-def _unproven_mark(name: str, cells: list[str], separator: str) -> str:
-    """The mark of a file in which no number settles it: the custom of its separator, unless that is unsafe."""
+def _are_numbers(cells: list[str]) -> bool:
+    """Whether most of these distinct cells are numbers, all in one unit."""
+    sample = [as_number(cell) for cell in cells[:SAMPLE_CELLS] if not is_missing(cell)]
+    words = sample.count(None)
+    if len(sample) - words < NUMBERS_A_WORD * words:
+        return False
+    units = set()
+    for number in map(as_number, cells):
+        if number:
+            unit = number["money"] or number["unit"] or ""
+            units.add(unit.strip())
+    return len(units - {""}) <= 1
+
+
+def _customary_mark(name: str, cells: list[str], separator: str) -> str:
+    """The decimal mark that goes with this separator, unless that is unsafe.
+
+    A workbook has the separator "".
+    """
     for cell in filter(as_number, cells):
-        if ("." in cell and separator in (";", "")) or (
-            "," in cell and separator not in (",", ";")
-        ):
+        doubtful_point = "." in cell and separator in (";", "")
+        doubtful_comma = "," in cell and separator not in (",", ";")
+        if doubtful_point or doubtful_comma:
             raise InputError(
-                f"{cell!r} in column {name!r} may have decimals or thousands, and no other number tells which: "
+                f"{cell!r} in column {name!r} may have decimals or thousands, "
+                "and no other number tells which: "
                 "give decimal='.' or decimal=',' (--decimal)."
             )
     return "," if separator == ";" else "."
 
 
+def _mixed_marks(name: str, cells: list[str]) -> InputError:
+    point = next(cell for cell in cells if decimal_mark([cell]) == ".")
+    comma = next(cell for cell in cells if decimal_mark([cell]) == ",")
+    return InputError(
+        f"Column {name!r} holds {point!r} and {comma!r}: "
+        "it must keep to one decimal mark."
+    )
+
+
 def parse_numbers(
     frame: pd.DataFrame, separator: str, decimal: str | None, repairs: list[Finding]
 ) -> pd.DataFrame:
-    """Read the columns that came as text. `decimal` is the file's mark, for numbers that do not show their own."""
-    columns, marks = {}, {}
-    for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]:
+    """Read the columns that came as text.
+
+    `decimal` is the file's mark, for numbers that do not show their own.
+    """
+    # Each distinct cell is read once. A row's code is its place among those cells.
+    columns = {}
+    marks = {}
+    for name in columns_of_kind(frame, "O"):
         codes, distinct = pd.factorize(frame[name])
         cells = [str(cell).strip() for cell in distinct.tolist()]
         columns[name] = codes, [*cells, ""]  # a missing cell has the code -1
         if _are_numbers(cells):
             marks[name] = decimal_mark(cells)
-    proven = {decimal} if decimal else {mark for mark in ".," if mark in marks.values()}
+
+    proven = [mark for mark in ".," if mark in marks.values()]
+    if not decimal and len(proven) == 1:
+        decimal = proven[0]
+
     for name, (codes, cells) in columns.items():
         if name not in marks:
-            flags = {"true": True, "false": False, "": np.nan}
-            words = [flags.get(cell.lower()) for cell in cells]
-            values = np.array(
-                [cell or np.nan for cell in cells] if None in words else words, object
-            )
-            frame[name] = pd.Series(values[codes], frame.index).infer_objects()
+            words = _words(cells)
+            frame[name] = pd.Series(words[codes], frame.index).infer_objects()
             continue
-        mark = marks[name] or (
-            min(proven) if len(proven) == 1 else _unproven_mark(name, cells, separator)
-        )
+        mark = marks[name] or decimal or _customary_mark(name, cells, separator)
         if mark == "both":
-            point, comma = (
-                next(cell for cell in cells if decimal_mark([cell]) == sign)
-                for sign in ".,"
-            )
-            raise InputError(
-                f"Column {name!r} holds {point!r} and {comma!r}: it must keep to one decimal mark."
-            )
-        values = np.array([_float(cell, mark) for cell in cells])
-        written = [
-            cell
-            for cell, value in zip(cells, values, strict=True)
-            if not np.isnan(value)
-        ]
-        if stray := {
-            cell for cell in {*cells} - {*written} if not is_missing(cell)
-        }:  # the column stays text
-            keep = stray | {cell for cell in written if "," not in cell}
-            texts = [
-                cell if cell in keep else f"{value:.15g}"
-                for cell, value in zip(cells, values, strict=True)
-            ]
-            frame[name] = pd.Series(np.array(texts)[codes], frame.index, str).replace(
-                "nan", np.nan
-            )
-            continue
-        values = values[codes]
-        whole = (
-            not any(mark in cell for cell in written)
-            and ((values == values.round()) & (abs(values) < 2**53)).all()
-        )
-        frame[name] = values.astype(np.int64 if whole else float)
-        if styled := next(
-            (cell for cell in written if re.search(rf"[^-+0-9eE{mark}]", cell)), None
-        ):
-            repairs.append(
-                (
-                    name,
-                    f"numbers written like {styled}",
-                    len(frame),
-                    f"read as {_float(styled, mark):.12g}",
-                )
-            )
+            raise _mixed_marks(name, cells)
+        frame[name] = _numbers(frame[name], codes, cells, mark, repairs)
     return frame
 
 
-def _are_numbers(cells: list[str]) -> bool:
-    """Whether most of these distinct cells are numbers, all in one unit."""
-    sample = [as_number(cell) for cell in cells[:200] if not is_missing(cell)]
-    if sum(map(bool, sample)) < 2 * sample.count(None):
-        return False
-    units = {
-        (number["money"] or number["unit"] or "").strip()
-        for number in map(as_number, cells)
-        if number
-    }
-    return len(units - {""}) <= 1
+def _words(cells: list[str]) -> np.ndarray:
+    """The cells as True and False if they all say so, and otherwise as text."""
+    flags = [_FLAGS.get(cell.lower()) for cell in cells]
+    if None not in flags:
+        return np.array(flags, object)
+    return np.array([cell or np.nan for cell in cells], object)
 
 
-def _is_code(value: float, values: np.ndarray) -> bool:
-    """Whether this extreme of a column is a code such as -9999, and too far from the rest to be a reading."""
-    if not _CODE.fullmatch(f"{value:.10g}"):
-        return False
-    rest = values[(values != value) & (np.abs(values) < np.inf)]
-    rest = rest[
-        ~np.isin(
-            rest,
-            [
-                end
-                for end in np.unique(rest[abs(rest) >= 999])
-                if _CODE.fullmatch(f"{end:.10g}")
-            ],
-        )
-    ]
-    if len(rest) == 0 or (value > -999 and (values == value).sum() < 2):
-        return value <= -999
-    low, high = rest.min(), rest.max()
-    if value < 0:
-        return low >= 0 or value < min(2 * low, 2 * low - high)
-    return low < high and value > max((5 if value < 100 else 2) * high, 2 * high - low)
+def _numbers(
+    column: pd.Series,
+    codes: np.ndarray,
+    cells: list[str],
+    mark: str,
+    repairs: list[Finding],
+) -> pd.Series | np.ndarray:
+    """The column as numbers. With stray text it stays text, so that none is erased."""
+    values = np.array([_float(cell, mark) for cell in cells])
+    parsed = ~np.isnan(values)
+    numbers = list(compress(cells, parsed))
+    stray = {cell for cell in compress(cells, ~parsed) if not is_missing(cell)}
+    if stray:
+        kept = stray | {cell for cell in numbers if "," not in cell}
+        texts = []
+        for cell, value in zip(cells, values, strict=True):
+            texts.append(cell if cell in kept else f"{value:.15g}")
+        text = pd.Series(np.array(texts)[codes], column.index, dtype=str)
+        return text.replace("nan", np.nan)
 
+    for cell in numbers:
+        if re.search(rf"[^-+0-9eE{mark}]", cell):
+            finding = f"numbers written like {cell}"
+            action = f"read as {_float(cell, mark):.12g}"
+            repairs.append((column.name, finding, len(column), action))
+            break
 
-def blank_codes(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
-    """Make infinities and missing-value codes NaN."""
-    for name in frame.columns[[dtype.kind in "if" for dtype in frame.dtypes]]:
-        values = frame[name].to_numpy()
-        while codes := [
-            end
-            for end in (np.fmin.reduce(values), np.fmax.reduce(values))
-            if np.isinf(end) or _is_code(end, values)
-        ]:
-            found = values == codes[0]
-            frame[name] = values = np.where(found, np.nan, values)
-            repairs.append(
-                (
-                    name,
-                    f"missing-value code {codes[0]:g}",
-                    int(found.sum()),
-                    "read as missing",
-                )
-            )
-    return frame
+    values = values[codes]
+    if any(mark in cell for cell in numbers):
+        return values
+    whole = (values == values.round()) & (abs(values) < EXACT_INTEGERS)
+    return values.astype(np.int64) if whole.all() else values

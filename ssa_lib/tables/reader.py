@@ -9,9 +9,11 @@ import pandas as pd
 
 from ssa_lib.errors import InputError, require_choice
 from ssa_lib.resources import DATA
-from ssa_lib.tables.files import is_workbook, read_sheets, read_text
-from ssa_lib.tables.layout import Cells, NoTable, read_cells
-from ssa_lib.tables.numbers import blank_codes, parse_numbers
+from ssa_lib.tables.codes import blank_codes
+from ssa_lib.tables.files import SHEET_SEPARATOR, is_workbook, read_sheets, read_text
+from ssa_lib.tables.header import NoTable
+from ssa_lib.tables.layout import Cells, read_cells
+from ssa_lib.tables.numbers import parse_numbers
 from ssa_lib.tables.repairs import Finding, copied_rows
 from ssa_lib.tables.times import index_by_time
 
@@ -29,8 +31,9 @@ def read_table(
 ) -> pd.DataFrame:
     """Read delimited text or a workbook as it was saved. `audit` lists the repairs.
 
-    The time, if there is one, becomes a sorted DatetimeIndex; otherwise the rows keep their order.
-    The options are for files that cannot speak for themselves, and the error says which one is needed.
+    The time, if there is one, becomes a sorted DatetimeIndex; otherwise the rows keep
+    their order. The options are for files that cannot speak for themselves, and the
+    error says which one is needed.
 
     Args:
         time: The time column, a date and a clock column, or "" to take rows as steps.
@@ -39,16 +42,20 @@ def read_table(
         decimal: "." or ",".
         separator: One character; a space stands for any run of blanks.
         encoding: A codec such as "cp1252" or "big5".
-        timezone: Where the clock was, such as "Europe/Berlin". It tells apart the hour that repeats in autumn.
+        timezone: Where the clock was, such as "Europe/Berlin". It tells apart the hour
+            that repeats in autumn.
     """
     require_choice("dayfirst", dayfirst, [None, True, False])
     require_choice("decimal", decimal, [None, ".", ","])
-    separator = "\t" if separator in ("tab", r"\t") else separator
+    if separator in ("tab", r"\t"):
+        separator = "\t"
     if separator is not None and len(separator) != 1:
         raise InputError(
-            f"separator={separator!r} (--separator) is not allowed: give one character, or 'tab'."
+            f"separator={separator!r} (--separator) is not allowed: "
+            "give one character, or 'tab'."
         )
-    path, repairs = Path(path).expanduser(), list[Finding]()
+    path = Path(path).expanduser()
+    repairs: list[Finding] = []
     try:
         if is_workbook(path):
             frame, separator, decimal = _first_table(path, sheet, decimal, repairs)
@@ -60,13 +67,14 @@ def read_table(
             frame, separator, decimal = read_cells(
                 read_text(path, encoding, repairs), separator, decimal, repairs
             )
-        frame = parse_numbers(
-            index_by_time(frame, time, dayfirst, repairs), separator, decimal, repairs
-        )
-        frame = _in_order(blank_codes(frame, repairs), timezone, repairs)
+        frame = index_by_time(frame, time, dayfirst, repairs)
+        frame = parse_numbers(frame, separator, decimal, repairs)
+        frame = blank_codes(frame, repairs)
+        frame = _in_order(frame, timezone, repairs)
     except OSError as error:
         raise InputError(
-            f"{path} cannot be read ({error.strerror}): give the path of a CSV or Excel file."
+            f"{path} cannot be read ({error.strerror}): "
+            "give the path of a CSV or Excel file."
         ) from error
     except (InputError, csv.Error) as error:
         raise InputError(f"{path.name}: {error}") from None
@@ -77,23 +85,19 @@ def read_table(
 def _first_table(
     path: Path, sheet: str | int | None, decimal: str | None, repairs: list[Finding]
 ) -> Cells:
+    """The cells of the first sheet with readings. A workbook has no separator."""
     for name, others, text in read_sheets(path, sheet):
         try:
-            frame, _, mark = read_cells(text, ";", None, repairs)
+            frame, _, mark = read_cells(text, SHEET_SEPARATOR, None, repairs)
         except NoTable:
             continue
         if others:
-            repairs.append(
-                (
-                    "",
-                    "other sheets",
-                    others,
-                    f"read {name!r}; choose with sheet= (--sheet)",
-                )
-            )
+            action = f"read {name!r}; choose with sheet= (--sheet)"
+            repairs.append(("", "other sheets", others, action))
         return frame, "", decimal or mark
     raise InputError(
-        "No rows of numbers were found: check the workbook, or choose another sheet= (--sheet)."
+        "No rows of numbers were found: "
+        "check the workbook, or choose another sheet= (--sheet)."
     )
 
 
@@ -101,38 +105,41 @@ def _in_order(
     frame: pd.DataFrame, timezone: str | None, repairs: list[Finding]
 ) -> pd.DataFrame:
     """Oldest first, with identical rows at one time collapsed."""
-    if not isinstance(frame.index, pd.DatetimeIndex):
+    times = frame.index
+    if not isinstance(times, pd.DatetimeIndex):
         return frame.reset_index(drop=True)
-    name = frame.index.name
-    if not frame.index.is_monotonic_increasing:
-        backward = int((frame.index[1:] < frame.index[:-1]).sum())
-        repairs.append(
-            (name, "rows earlier than the row above", backward, "sorted by time")
-        )
-        frame = (
-            frame[::-1]
-            if backward > (frame.index[1:] > frame.index[:-1]).sum()
-            else frame
-        )
+    if not times.is_monotonic_increasing:
+        backward = int((times[1:] < times[:-1]).sum())
+        forward = int((times[1:] > times[:-1]).sum())
+        finding = "rows earlier than the row above"
+        repairs.append((times.name, finding, backward, "sorted by time"))
+        if backward > forward:
+            # Reversed, a newest-first file has the autumn's repeated hour in order.
+            frame = frame[::-1]
     if timezone:
-        try:
-            frame = (
-                frame.tz_convert(timezone)
-                if frame.index.tz
-                else frame.tz_localize(timezone, ambiguous="infer")
-            )
-        except (ValueError, KeyError) as error:
-            reason = str(error).split(". ")[0].split(", try")[0]
-            raise InputError(
-                f"timezone={timezone!r} (--timezone) does not fit ({reason}): name the clock's zone."
-            ) from error
+        frame = _in_zone(frame, timezone)
     frame = frame.sort_index(kind="stable")
-    if (copies := copied_rows(frame)).any():
-        repairs.append(
-            (name, "identical duplicate rows", int(copies.sum()), "collapsed")
-        )
+    copies = copied_rows(frame)
+    if copies.any():
+        finding = "identical duplicate rows"
+        repairs.append((times.name, finding, int(copies.sum()), "collapsed"))
         return frame[~copies]
     return frame
+
+
+def _in_zone(frame: pd.DataFrame, timezone: str) -> pd.DataFrame:
+    try:
+        if frame.index.tz:
+            return frame.tz_convert(timezone)
+        return frame.tz_localize(timezone, ambiguous="infer")
+    except (ValueError, KeyError) as error:
+        # Leave out pandas' advice, which names options that `read_table` lacks.
+        first_sentence = str(error).split(". ")[0]
+        reason = first_sentence.split(", try")[0]
+        raise InputError(
+            f"timezone={timezone!r} (--timezone) does not fit ({reason}): "
+            "name the clock's zone."
+        ) from error
 
 
 def load_dataset(name: str) -> pd.DataFrame:
