@@ -1,4 +1,7 @@
-"""Reading and auditing a file with no options, against pandas with every option given. The target is 2 times."""
+"""Reading and auditing a file with no options, against pandas with every option given.
+
+The target is 2 times.
+"""
 
 import tempfile
 from pathlib import Path
@@ -13,6 +16,7 @@ DIALECTS = {
     "ISO": ("%Y-%m-%d %H:%M:%S", {}),
     "European": ("%d.%m.%Y %H:%M", {"sep": ";", "decimal": ",", "encoding": "cp1252"}),
 }
+REPEATS = {1_000_000: 2, 20_000: 5}  # for each number of rows
 
 
 def readings(rows):
@@ -35,35 +39,40 @@ def with_kit(path):
     return frame
 
 
-def race(path, rows, form, options, repeats):
-    """The best of several alternating runs, after checking that both give the same table."""
-    table = readings(rows)
-    days, clocks = (
-        pd.factorize(part) for part in (table.index.normalize(), table.index.time)
-    )
+def stamps(times, form):
+    """The times as text. Each day and clock time is formatted once, for speed."""
     day_form, clock_form = form.split()
-    clock_texts = pd.Index([clock.strftime(clock_form) for clock in clocks[1]])
-    stamps = (
-        days[1].strftime(day_form)[days[0]] + " " + clock_texts[clocks[0]]
-    )  # quicker than a strftime a row
-    table.set_axis(stamps.rename("time")).to_csv(path, **options)
+    day_codes, days = pd.factorize(times.normalize())
+    clock_codes, clocks = pd.factorize(times.time)
+    day_texts = days.strftime(day_form)
+    clock_texts = pd.Index([clock.strftime(clock_form) for clock in clocks])
+    return day_texts[day_codes] + " " + clock_texts[clock_codes]
+
+
+def compare(path, rows, form, options, repeats):
+    """The best of several alternating runs, which must give the same table."""
+    table = readings(rows)
+    table.index = stamps(table.index, form).rename("time")
+    table.to_csv(path, **options)
     seconds = []
     for _ in range(repeats):
-        (expected, peer), (found, ours) = (
-            timed(with_pandas, path, form, options),
-            timed(with_kit, path),
-        )
+        expected, pandas_seconds = timed(with_pandas, path, form, options)
+        found, kit_seconds = timed(with_kit, path)
         pd.testing.assert_frame_equal(found, expected, check_exact=True)
-        seconds.append((peer, ours))
-    peer, ours = np.min(seconds, axis=0)
-    return {"pandas_s": peer, "read_and_audit_s": ours, "ratio": ours / peer}
+        seconds.append((pandas_seconds, kit_seconds))
+    pandas_best, kit_best = np.min(seconds, axis=0)
+    return {
+        "pandas_s": pandas_best,
+        "read_and_audit_s": kit_best,
+        "ratio": kit_best / pandas_best,
+    }
 
 
 if __name__ == "__main__":
+    results = {}
     with tempfile.TemporaryDirectory() as folder:
-        results = {
-            (name, rows): race(Path(folder) / "table.csv", rows, *dialect, repeats)
-            for rows, repeats in [(1_000_000, 2), (20_000, 5)]
-            for name, dialect in DIALECTS.items()
-        }
+        path = Path(folder) / "table.csv"
+        for rows, repeats in REPEATS.items():
+            for name, (form, options) in DIALECTS.items():
+                results[name, rows] = compare(path, rows, form, options, repeats)
     publish("reading", pd.DataFrame(results).T.rename_axis(["dialect", "rows"]))

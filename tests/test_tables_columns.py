@@ -33,9 +33,8 @@ def mixed():
         "spare": NAN,
         "remark": [f"note {row}" for row in range(40)],
     }
-    return pd.DataFrame(
-        columns, pd.date_range("2020", periods=40, freq="h", name="time")
-    )
+    times = pd.date_range("2020", periods=40, freq="h", name="time")
+    return pd.DataFrame(columns, times)
 
 
 def test_audit_lists_every_doubt(mixed):
@@ -95,17 +94,15 @@ def test_find_column(mixed):
 def test_target_column(mixed):
     target = target_column(pd.DataFrame({"Y": [1, np.inf, "3"]}), "y")
     pd.testing.assert_series_equal(target, pd.Series([1, NAN, 3], name="Y"))
-    for name, message in {
-        "plant": "constant at 7",
-        "spare": "empty",
-        "remark": "'note 0'",
-    }.items():
+    refusals = {"plant": "constant at 7", "spare": "empty", "remark": "'note 0'"}
+    for name, message in refusals.items():
         with pytest.raises(InputError, match=message):
             target_column(mixed, name)
 
 
 def test_encoder(mixed):
-    encoder = Encoder(**json.loads(json.dumps(dataclasses.asdict(Encoder.fit(mixed)))))
+    saved = json.dumps(dataclasses.asdict(Encoder.fit(mixed)))
+    encoder = Encoder(**json.loads(saved))
     assert encoder.columns == ["Load (kW)", "on", "shift"]
     assert list(encoder.left_out) == ["No", "plant", "spare", "remark"]
     rows = pd.DataFrame(
@@ -174,7 +171,8 @@ def test_exported_text_stays_text(tmp_path):
         {"=1+1": ["=2", "-x"], '负荷 "A"': [-1.5, 2], "mixed": [-3, "\t=4"]}, index
     )
     before = frame.copy()
-    write_csv(frame, path := tmp_path / "out.csv")
+    path = tmp_path / "out.csv"
+    write_csv(frame, path)
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")
     assert pd.read_csv(path).to_dict("list") == {
         "'+i": ["'@a", "b"],

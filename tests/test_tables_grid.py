@@ -1,4 +1,4 @@
-"""Steps are found from the times alone, gaps stay gaps, and forecasts fall on the right dates."""
+"""Steps are found from the times, gaps stay gaps, and forecasts get the right dates."""
 
 import dataclasses
 import json
@@ -20,27 +20,11 @@ def steps(freq, start="2020-01-01", n=60, **options):
     return pd.date_range(start, periods=n, freq=freq, **options)
 
 
-CALENDARS = {
-    freq: steps(freq)
-    for freq in [
-        "100ms",
-        "s",
-        "7min",
-        "h",
-        "D",
-        "B",
-        "W",
-        "4W",
-        "MS",
-        "ME",
-        "BMS",
-        "BME",
-        "QS",
-        "QE",
-        "YS",
-        "YE",
-    ]
-} | {
+FIXED_STEPS = ["100ms", "s", "7min", "h", "D", "B", "W", "4W"]
+MONTH_STEPS = ["MS", "ME", "BMS", "BME", "QS", "QE", "YS", "YE"]
+HOURS = steps("h", n=24 * 17)
+CALENDARS = {freq: steps(freq) for freq in FIXED_STEPS + MONTH_STEPS}
+CALENDARS |= {
     "mid-month": steps("MS") + pd.Timedelta(days=14),
     "the 30th": pd.DatetimeIndex(
         [pd.Timestamp("2020-01-30") + pd.DateOffset(months=n) for n in range(60)]
@@ -50,9 +34,7 @@ CALENDARS = {
     "Sunday to Thursday": steps(
         pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu")
     ),
-    "hours of weekdays": steps("h", n=24 * 17)[steps("h", n=24 * 17).day_of_week < 5][
-        :-2
-    ],
+    "hours of weekdays": HOURS[HOURS.day_of_week < 5][:-2],
     "hours, clocks go back": steps("h", "2020-10-24", tz="Europe/Berlin"),
     "hours, clocks go forward": steps("h", "2020-03-28", tz="Europe/Berlin"),
     "hours, clocks change next": steps("h", "2020-10-22 18:00", tz="Europe/Berlin"),
@@ -68,7 +50,8 @@ def test_gaps_and_following_labels(name):
     index = CALENDARS[name]
     whole = series(index[:-5])
     holed = whole.drop(index[[1, 7, 8]])
-    grid = Grid(**json.loads(json.dumps(dataclasses.asdict(Grid.of(holed[::-1])))))
+    saved = json.dumps(dataclasses.asdict(Grid.of(holed[::-1])))
+    grid = Grid(**json.loads(saved))
     assert_frame_equal(
         grid.align(holed[::-1]), holed.reindex(whole.index), check_freq=False
     )
@@ -88,12 +71,8 @@ def test_a_gap_breaks_windows():
 )
 def test_jitter(freq, jitter, seed):
     index = steps(freq, n=300)
-    frame = series(
-        index
-        + pd.to_timedelta(
-            np.random.default_rng(seed).integers(-jitter, jitter + 1, 300), "s"
-        )
-    )
+    seconds = np.random.default_rng(seed).integers(-jitter, jitter + 1, 300)
+    frame = series(index + pd.to_timedelta(seconds, "s"))
     assert_frame_equal(Grid.of(frame).align(frame), series(index), check_freq=False)
 
 
@@ -112,7 +91,8 @@ def test_a_drifting_clock_keeps_every_row():
 def test_rows_as_steps():
     frame = series(range(10))[4:]
     grid = Grid.of(frame)
-    assert (grid.seconds, list(grid.after(9, 2))) == (None, [10, 11])
+    assert grid.seconds is None
+    assert list(grid.after(9, 2)) == [10, 11]
     assert_frame_equal(grid.align(frame), frame)
     assert list(Grid.of(series([1990, 1995, 2000])).after(2000, 2)) == [2005, 2010]
     assert_frame_equal(grid.align(series(["b", "a"])), series(range(2)))

@@ -1,4 +1,4 @@
-"""Every form in which a table is saved gives the clean table, or an error that names the cause."""
+"""Every form of a table gives the clean table, or an error that names the cause."""
 
 import itertools
 import subprocess
@@ -42,21 +42,16 @@ def written(
     """The frame as text. `marks` are the decimal mark and the thousands separator."""
 
     def cell(value):
-        text = (
-            blank
-            if np.isnan(value)
-            else number.format(value).translate(str.maketrans(".,", marks))
-        )
+        if np.isnan(value):
+            text = blank
+        else:
+            text = number.format(value).translate(str.maketrans(".,", marks))
         return f'"{text}"' if sep in text and '"' not in text else text
 
-    rows = [
-        [label.strftime(stamp), *map(cell, row)]
-        for label, row in zip(frame.index, frame.to_numpy(), strict=True)
-    ]
-    return "".join(
-        sep.join(row) + "\n"
-        for row in [[head or frame.index.name, *frame.columns], *rows]
-    )
+    rows = [[head or frame.index.name, *frame.columns]]
+    for label, values in zip(frame.index, frame.to_numpy(), strict=True):
+        rows.append([label.strftime(stamp), *map(cell, values)])
+    return "".join(sep.join(row) + "\n" for row in rows)
 
 
 @pytest.fixture
@@ -161,14 +156,14 @@ def test_form_gives_the_clean_table(read, form):
 
 @pytest.mark.parametrize(
     ("codec", "names"),
-    [(codec, ("负荷", "温度")) for codec in ("utf-8", "utf-8-sig", "utf-16", "gb18030")]
-    + [
-        ("cp1252", names)
-        for names in [
-            ("Wärme", "Température"),
-            ("Preis €", "Temp °C"),
-            ("µg", "T (°F)"),
-        ]
+    [
+        ("utf-8", ("负荷", "温度")),
+        ("utf-8-sig", ("负荷", "温度")),
+        ("utf-16", ("负荷", "温度")),
+        ("gb18030", ("负荷", "温度")),
+        ("cp1252", ("Wärme", "Température")),
+        ("cp1252", ("Preis €", "Temp °C")),
+        ("cp1252", ("µg", "T (°F)")),
     ],
 )
 def test_encodings(read, codec, names):
@@ -186,12 +181,13 @@ def test_options_overrule_the_guesses(read):
 MISDECODED = pytest.mark.xfail(
     reason="charset-normalizer takes these Windows-1252 names for GB18030"
 )
+SEEDS = [
+    pytest.param(seed, marks=MISDECODED) if seed in (18, 66, 99) else seed
+    for seed in range(100)
+]
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [pytest.param(n, marks=[MISDECODED] * (n in (18, 66, 99))) for n in range(100)],
-)
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_dialects(read, seed):
     rng = np.random.default_rng(seed)
 
@@ -227,12 +223,11 @@ def test_random_dialects(read, seed):
         blank=pick("", "NA", "?", "-", "-9999", "#N/A"),
         head=f"date{sep}time" if join == sep else "time",
     )
-    text = (
-        pick("", "Export\n", f"Site{sep}North\n\n")
-        + text
-        + pick("", "\n\n", sep * 2 + "\n", "End of report\n")
-    )
-    assert_same(read(text.replace("\n", pick("\n", "\r\n")), codec), clean)
+    title = pick("", "Export\n", f"Site{sep}North\n\n")
+    footer = pick("", "\n\n", sep * 2 + "\n", "End of report\n")
+    newline = pick("\n", "\r\n")
+    text = (title + text + footer).replace("\n", newline)
+    assert_same(read(text, codec), clean)
 
 
 @pytest.mark.parametrize("title", ["", "Logger\n"])
@@ -313,19 +308,14 @@ def test_rows_as_steps(read, text, expected):
         ("D", "%y-%m-%d"),
         ("D", "%d/%m/%y"),
         ("W-MON", "%G-W%V"),
-    ]
-    + [
-        ("MS", stamp)
-        for stamp in (
-            "%Y-%m",
-            "%Y%m",
-            "%b-%y",
-            "%B %Y",
-            "%Y年%m月",
-            "%m/%Y",
-            "%d/%m/%Y",
-            "%m/%d/%y",
-        )
+        ("MS", "%Y-%m"),
+        ("MS", "%Y%m"),
+        ("MS", "%b-%y"),
+        ("MS", "%B %Y"),
+        ("MS", "%Y年%m月"),
+        ("MS", "%m/%Y"),
+        ("MS", "%d/%m/%Y"),
+        ("MS", "%m/%d/%y"),
     ],
 )
 def test_dates_without_a_clock(read, freq, stamp):
@@ -413,9 +403,8 @@ def test_dates_without_a_clock(read, freq, stamp):
 )
 def test_other_times(read, text, options, times):
     frame = read(text, **options)
-    assert [str(label) for label in frame.index] == [
-        str(pd.Timestamp(label)) for label in times
-    ]
+    expected = [str(pd.Timestamp(label)) for label in times]
+    assert [str(label) for label in frame.index] == expected
     assert frame["y"].tolist() == [1, 2]
 
 
@@ -466,11 +455,9 @@ def test_missing_values(read, blank):
 
 def test_a_mark_that_first_appears_deep_in_a_long_file(read):
     frame = read("a;y\n" + "1;2,5\n" * 270_000 + "2;Bad\n")
-    assert (frame["y"].sum(), frame["y"].count(), len(frame)) == (
-        675_000,
-        270_000,
-        270_001,
-    )
+    assert frame["y"].sum() == 675_000
+    assert frame["y"].count() == 270_000
+    assert len(frame) == 270_001
 
 
 def test_several_codes_in_one_column(read):
@@ -503,13 +490,8 @@ def test_rows_that_share_a_time(read):
     )
     assert frame["y"].tolist() == [5, 7, 6]
     assert findings(frame)["t", "identical duplicate rows"] == 1
-    assert (
-        findings(frame)[
-            "t",
-            "conflicting readings at one time, first of 'batch' at 2020-01-01 00:00:00",
-        ]
-        == 1
-    )
+    clash = "conflicting readings at one time, first of 'batch' at 2020-01-01 00:00:00"
+    assert findings(frame)["t", clash] == 1
     with pytest.raises(InputError, match="2020-01-01 00:00:00 has different readings"):
         Grid.of(frame).align(frame)
 
@@ -523,10 +505,8 @@ def test_stray_text_is_named_and_not_erased(read):
 def test_decimal_option_settles_an_ambiguous_file(read):
     assert read("a;y\n1;1.234\n2;2.345\n", decimal=",")["y"].tolist() == [1234, 2345]
     assert read("a;y\n1;1.234\n2;2.345\n", decimal=".")["y"].tolist() == [1.234, 2.345]
-    assert read('a,y\n1,"1,234"\n2,"2,345"\n', decimal=",")["y"].tolist() == [
-        1.234,
-        2.345,
-    ]
+    quoted = 'a,y\n1,"1,234"\n2,"2,345"\n'
+    assert read(quoted, decimal=",")["y"].tolist() == [1.234, 2.345]
 
 
 @pytest.mark.parametrize(
@@ -590,14 +570,16 @@ def save_workbook(path, sheets):
             for row in rows:
                 sheet.append(row)
     else:
-        book, dated = xlwt.Workbook(), xlwt.easyxf(num_format_str="yyyy-mm-dd hh:mm")
+        book = xlwt.Workbook()
+        dated = xlwt.easyxf(num_format_str="yyyy-mm-dd hh:mm")
         for name, rows in sheets.items():
             sheet = book.add_sheet(name)
             for row, cells in enumerate(rows):
                 for column, cell in enumerate(cells):
-                    sheet.write(
-                        row, column, cell, *[dated] * isinstance(cell, datetime)
-                    )
+                    if isinstance(cell, datetime):
+                        sheet.write(row, column, cell, dated)
+                    else:
+                        sheet.write(row, column, cell)
     book.save(path)
     return path
 
@@ -605,12 +587,8 @@ def save_workbook(path, sheets):
 @pytest.mark.parametrize("suffix", [".xlsx", ".xls"])
 def test_workbooks(tmp_path, suffix):
     def rows(frame):
-        return [
-            ["Export"],
-            [],
-            ["time", *frame.columns],
-            *([t.to_pydatetime(), *x] for t, *x in frame.itertuples()),
-        ]
+        body = [[label.to_pydatetime(), *row] for label, *row in frame.itertuples()]
+        return [["Export"], [], ["time", *frame.columns], *body]
 
     other = table(seed=1)
     sheets = {"Notes": [["Read me"]], "一月": rows(CLEAN), "Line 2": rows(other)}
@@ -667,12 +645,10 @@ def test_workbook_is_refused_before_it_is_unpacked(tmp_path, monkeypatch, sheet,
 @pytest.mark.parametrize("name", sorted(file.stem for file in DATA.glob("*.csv")))
 def test_bundled_data_is_what_pandas_reads(name):
     frame = load_dataset(name)
-    dated = (
-        {"index_col": 0, "parse_dates": True}
-        if isinstance(frame.index, pd.DatetimeIndex)
-        else {}
-    )
-    assert_same(frame, pd.read_csv(DATA / f"{name}.csv", **dated))
+    options = {}
+    if isinstance(frame.index, pd.DatetimeIndex):
+        options = {"index_col": 0, "parse_dates": True}
+    assert_same(frame, pd.read_csv(DATA / f"{name}.csv", **options))
     assert frame.attrs == {"repairs": []}
 
 
@@ -682,10 +658,9 @@ def test_unknown_dataset_lists_the_choices():
 
 
 def test_import_needs_only_pandas():
-    code = "import sys, ssa_lib.tables; print({'charset_normalizer', 'python_calamine', 'sklearn'} & {*sys.modules})"
-    assert (
-        subprocess.run(
-            [sys.executable, "-c", code], capture_output=True, text=True
-        ).stdout
-        == "set()\n"
+    code = (
+        "import sys, ssa_lib.tables; "
+        "print({'charset_normalizer', 'python_calamine', 'sklearn'} & {*sys.modules})"
     )
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert run.stdout == "set()\n"
