@@ -1,4 +1,4 @@
-"""What the lessons need from the kit: the exercises' self-check, and a copy of the course to work in."""
+"""What the lessons need: the exercises' self-check, and a copy of the course."""
 
 import runpy
 import shutil
@@ -11,7 +11,9 @@ from ssa_lib.errors import InputError
 from ssa_lib.resources import NOTEBOOKS
 
 CHECKS = NOTEBOOKS / "checks"
-ROUNDING = 0.005  # rounding to three significant figures never changes a number by a larger share
+# Rounding to three significant figures never changes a number by a larger share.
+ROUNDING = 0.005
+_COPIED = ("*.ipynb", "*.md", "templates/*.ipynb")
 
 
 class NotYet(Exception):
@@ -25,7 +27,10 @@ def expect(condition: Any, hint: str) -> None:
 
 
 def close(answer: Any, right: Any, within: float = 0.0) -> bool:
-    """Whether `answer` has the shape and values of `right`, but for rounding and a further difference `within`."""
+    """Whether `answer` has the shape and values of `right`.
+
+    It may differ by rounding, and by a further `within`.
+    """
     answer = np.asarray(answer, dtype=float).squeeze()
     right = np.asarray(right, dtype=float).squeeze()
     return answer.shape == right.shape and np.allclose(
@@ -34,11 +39,12 @@ def close(answer: Any, right: Any, within: float = 0.0) -> bool:
 
 
 def check(exercise: str, answer: Any, *context: Any) -> None:
-    """Say whether `answer` is right, or give a hint. A wrong answer never stops the notebook.
+    """Say whether `answer` is right, or give a hint, without stopping the notebook.
 
     Args:
-        exercise: "lesson.name", for the function `name` in the course's checks/lesson.py. The checks are kept
-            out of the notebooks because their code gives the answers away.
+        exercise: "lesson.name", for the function `name` in the course's
+            checks/lesson.py. The checks are kept out of the notebooks because their
+            code gives the answers away.
         answer: The learner's answer. None has not been tried.
         *context: What else the check needs from the lesson.
     """
@@ -47,11 +53,13 @@ def check(exercise: str, answer: Any, *context: Any) -> None:
     checks = runpy.run_path(str(files[lesson])) if lesson in files else {}
     if name not in checks:
         raise InputError(
-            f"{exercise!r} is not an exercise of this release: get its lessons with `ssa-lib course NEW_FOLDER`."
+            f"{exercise!r} is not an exercise of this release: "
+            "get its lessons with `ssa-lib course NEW_FOLDER`."
         )
     if answer is None:
         print(
-            "Not tried yet: replace None in the cell above, run it, then run this cell again."
+            "Not tried yet: replace None in the cell above, "
+            "run it, then run this cell again."
         )
         return
     try:
@@ -65,15 +73,13 @@ def check(exercise: str, answer: Any, *context: Any) -> None:
 
 
 def copy_course(folder: Path) -> list[Path]:
-    """Copy the notebooks that `folder` lacks into it, and return them. Existing files are left alone."""
+    """Copy the notebooks that `folder` lacks into it, and return them.
+
+    Existing files are left alone.
+    """
+    sources = [file for pattern in _COPIED for file in NOTEBOOKS.glob(pattern)]
     copied = []
-    for source in sorted(
-        [
-            *NOTEBOOKS.glob("*.ipynb"),
-            *NOTEBOOKS.glob("*.md"),
-            *NOTEBOOKS.glob("templates/*.ipynb"),
-        ]
-    ):
+    for source in sorted(sources):
         copy = folder / source.relative_to(NOTEBOOKS)
         if not copy.exists():
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -10,13 +10,13 @@ _use_stderr = False
 
 
 def use_stderr() -> None:
-    """Write to stderr even in a kernel: a report's kernel is watched from a terminal."""
+    """Write to stderr even in a kernel: a report's kernel is watched in a terminal."""
     global _use_stderr
     _use_stderr = True
 
 
 class _NotebookLine(io.TextIOBase):
-    """A cell output that each write replaces. JupyterLab would show stderr as a red box."""
+    """A cell output that each write replaces. JupyterLab shows stderr as a red box."""
 
     def __init__(self) -> None:
         from IPython.display import display
@@ -35,7 +35,10 @@ def _in_notebook() -> bool:
 
 
 class Progress:
-    """Counts up to `total` on stderr, or in a notebook below the cell. Use it in a `with` block."""
+    """Counts up to `total` on stderr, or in a notebook below the cell.
+
+    Use it in a `with` block.
+    """
 
     def __init__(
         self, label: str, total: int | None, unit: str, shown: bool, done: int = 0

@@ -17,32 +17,40 @@ from ssa_lib.saving import replacing
 
 _TABLES = ("forecast", "backtest", "scores", "trials", "predictions")
 _PAGE = """<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<html lang="en"><head><meta charset="utf-8">\
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" \
+content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{title}</title><style>
-body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #222 }}
+body {{ font: 16px/1.5 system-ui, sans-serif; \
+max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #222 }}
 img {{ max-width: 100%; height: auto }} pre {{ font: inherit; white-space: pre-wrap }}
-table {{ border-collapse: collapse; border: 0; font-size: 14px; margin: 1em 0; display: block; overflow-x: auto }}
-td, th {{ border: 0; border-bottom: 1px solid #ddd; padding: 3px 10px; text-align: right }}
+table {{ border-collapse: collapse; border: 0; font-size: 14px; \
+margin: 1em 0; display: block; overflow-x: auto }}
+td, th {{ border: 0; border-bottom: 1px solid #ddd; \
+padding: 3px 10px; text-align: right }}
 .anchor-link, .output_stderr {{ display: none }}
 </style></head><body>{body}</body></html>"""
+_USE_STDERR = "import ssa_lib.progress; ssa_lib.progress.use_stderr()"
 
 
 def run_notebook(
     source: Path, result: Path, parameters: dict[str, Any], **options: Any
 ) -> nbformat.NotebookNode:
-    """Execute a notebook in the folder of `result`. Unlike papermill, refuse a parameter that it does not have."""
+    """Execute a notebook in the folder of `result`.
+
+    Unlike papermill, refuse a parameter that it does not have.
+    """
     logging.getLogger("papermill").setLevel(logging.ERROR)
     known = papermill.inspect_notebook(str(source))
-    if unknown := sorted(parameters.keys() - known.keys()):
+    unknown = sorted(parameters.keys() - known.keys())
+    if unknown:
         raise InputError(
             f"{source.name} has no parameter {unknown[0]!r}: it has {', '.join(known)}."
         )
     kernel_arguments = ["--log-level=CRITICAL"]  # errors come back as cells
     if "stderr_file" in options:
-        kernel_arguments.append(
-            "--IPKernelApp.exec_lines=import ssa_lib.progress; ssa_lib.progress.use_stderr()"
-        )
+        kernel_arguments.append(f"--IPKernelApp.exec_lines={_USE_STDERR}")
     options |= {"progress_bar": False, "extra_arguments": kernel_arguments}
     options["config"] = Config({"KernelManager": {"transport_encryption": "auto"}})
     notebook = papermill.execute_notebook(
@@ -60,12 +68,15 @@ def run_notebook(
 def write_report(
     template: str, parameters: dict[str, Any], out: Path, keep: str | None = None
 ) -> str:
-    """Run a template and return its verdict. Its files reach `out` only once all exist, and never replace `keep`."""
-    if keep and Path(keep).resolve() in [
-        (out / f"{table}.csv").resolve() for table in _TABLES
-    ]:
+    """Run a template and return its verdict.
+
+    Its files reach `out` only once all exist, and never replace `keep`.
+    """
+    results = [out / f"{table}.csv" for table in _TABLES]
+    if keep and Path(keep).resolve() in map(Path.resolve, results):
         raise InputError(
-            f"{keep} has the name of a result in {out}, which would replace it: choose another --out."
+            f"{keep} has the name of a result in {out}, "
+            "which would replace it: choose another --out."
         )
     with replacing(out) as scratch:
         try:
@@ -82,19 +93,27 @@ def write_report(
             if error.ename == InputError.__name__:
                 raise InputError(error.evalue) from None
             raise
-        if any(
-            cell.cell_type == "code" and cell.execution_count is None
-            for cell in notebook.cells
-        ):
+        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        if any(cell.execution_count is None for cell in code):
             raise KeyboardInterrupt  # papermill swallows it
-        body, _ = HTMLExporter(
-            template_name="basic", exclude_input=True, exclude_output_prompt=True
-        ).from_notebook_node(notebook)
-        page = _PAGE.format(title=html.escape(f"ssa-lib {template} report"), body=body)
+        page = _page(notebook, f"ssa-lib {template} report")
         (scratch / "report.html").write_text(page, encoding="utf-8")
-    verdicts = (
-        cell for cell in notebook.cells if "verdict" in cell.metadata.get("tags", ())
+    return _verdict(notebook)
+
+
+def _page(notebook: nbformat.NotebookNode, title: str) -> str:
+    """A notebook's text and outputs as one HTML page."""
+    exporter = HTMLExporter(
+        template_name="basic", exclude_input=True, exclude_output_prompt=True
     )
-    return "".join(
-        output.get("text", "") for cell in verdicts for output in cell.outputs
-    )
+    body, _ = exporter.from_notebook_node(notebook)
+    return _PAGE.format(title=html.escape(title), body=body)
+
+
+def _verdict(notebook: nbformat.NotebookNode) -> str:
+    """What the cells tagged "verdict" printed."""
+    texts = []
+    for cell in notebook.cells:
+        if "verdict" in cell.metadata.get("tags", ()):
+            texts += [output.get("text", "") for output in cell.outputs]
+    return "".join(texts)

@@ -1,4 +1,7 @@
-"""Where the bundled data and notebooks are: inside an installed package, or beside it in a checkout."""
+"""Where the bundled data and notebooks are.
+
+They are inside an installed package, or beside it in a checkout.
+"""
 
 from pathlib import Path
 

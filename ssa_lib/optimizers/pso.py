@@ -4,7 +4,7 @@ import numpy as np
 
 from ssa_lib.optimizers.base import Array, Flight, Swarm
 
-# Clerc and Kennedy's constriction factor for φ = 4.1, and that factor times φ / 2
+# The constriction factor 2 / (φ - 2 + √(φ² - 4φ)) for φ = 4.1, and φ / 2 times it
 INERTIA = 0.7298
 PULL = 1.49618
 

@@ -1,4 +1,7 @@
-"""The course's diagrams. Each is drawn on a sheet 20 units wide, with the origin at the bottom left."""
+"""The course's diagrams.
+
+Each is drawn on a sheet 20 units wide, with the origin at the bottom left.
+"""
 
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -33,7 +36,7 @@ class _Box(NamedTuple):
 def _sheet(ax: Axes | None, height: float) -> Axes:
     if ax is None:
         use_style()
-        ax = plt.subplots(figsize=(_WIDTH * _INCHES_A_UNIT, height * _INCHES_A_UNIT))[1]
+        _, ax = plt.subplots(figsize=(_WIDTH * _INCHES_A_UNIT, height * _INCHES_A_UNIT))
     ax.set(xlim=(0, _WIDTH), ylim=(0, height), aspect="equal")
     ax.set_axis_off()
     return ax
@@ -75,7 +78,10 @@ def _box(
     )
     _label(ax, centre, text)
     return _Box(
-        (x - width / 2, y), (x + width / 2, y), (x, y + height / 2), (x, y - height / 2)
+        left=(x - width / 2, y),
+        right=(x + width / 2, y),
+        top=(x, y + height / 2),
+        bottom=(x, y - height / 2),
     )
 
 
@@ -128,7 +134,10 @@ def tuning_loop(ax: Axes | None = None) -> Axes:
 
 
 def lstm_cell(ax: Axes | None = None) -> Axes:
-    """One step of an LSTM: the gates f, i and o, the candidate g, the cell state c and the output h."""
+    """One step of an LSTM.
+
+    It shows the gates f, i and o, the candidate g, the cell state c and the output h.
+    """
     ax = _sheet(ax, height=9.6)
     size = (2.6, 1.9)
     forget = _box(ax, (4.5, 3.4), size, "forget\ngate $f$\n(sigmoid)", "orange")
@@ -171,21 +180,20 @@ def lstm_cell(ax: Axes | None = None) -> Axes:
 def cnn_lstm_shapes(
     window: int, n_inputs: int, filters: int, units: int, ax: Axes | None = None
 ) -> Axes:
-    """The shape of one window after each layer of a CNN-LSTM. Keras shows the same, behind the batch's axis."""
+    """The shape of one window after each layer of a CNN-LSTM.
+
+    Keras shows the same, behind the batch's axis.
+    """
     require_count("window", window, least=_POOLED_STEPS)
     require_count("n_inputs", n_inputs)
     require_count("filters", filters)
     require_count("units", units)
-    layers = [  # the name, the shape, its axes, the colour, and a size that hints at the shape
+    pooled = window // _POOLED_STEPS
+    # The name, the shape, its axes, the colour, and a size that hints at the shape
+    layers = [
         ("Input\nwindow", (window, n_inputs), "steps, columns", "grey", (1.2, 3.2)),
         ("Causal\nConv1D", (window, filters), "steps, filters", "blue", (2.4, 3.2)),
-        (
-            "Pooling\nby 2",
-            (window // _POOLED_STEPS, filters),
-            "steps, filters",
-            "blue",
-            (2.4, 1.6),
-        ),
+        ("Pooling\nby 2", (pooled, filters), "steps, filters", "blue", (2.4, 1.6)),
         ("LSTM\n(last step)", (units,), "units", "orange", (2.4, 0.5)),
         ("Dense(1)", (1,), "forecast", "green", (0.5, 0.5)),
     ]
@@ -219,7 +227,10 @@ def _layer(ax: Axes, x: float, count: int, name: str, color: str) -> list[_Box]:
 def bp_network(
     n_inputs: int = 4, n_hidden: int = 6, n_outputs: int = 3, ax: Axes | None = None
 ) -> Axes:
-    """A network with one hidden tanh layer and linear outputs: values go forward, and errors go back."""
+    """A network with one hidden tanh layer and linear outputs.
+
+    Values go forward, and errors go back.
+    """
     require_count("n_inputs", n_inputs)
     require_count("n_hidden", n_hidden)
     require_count("n_outputs", n_outputs)

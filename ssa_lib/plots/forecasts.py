@@ -1,19 +1,40 @@
 """Figures of a series and of a fitted `Forecaster`."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.legend import Legend
 from matplotlib.ticker import Locator, MaxNLocator, MultipleLocator
 
 from ssa_lib.plots.style import COLORS, literal, new_axes
 
+if TYPE_CHECKING:
+    from ssa_lib.forecasting.forecaster import Forecaster
+
 _MOST_TICKS = 10  # more labels than this collide in half a figure's width
+_MOST_ANNOTATED = 12  # columns; with more, the numbers do not fit in their cells
+_FEW_ROWS = 30  # a shorter forecast also gets a dot for each row
+_CONTEXT_ROWS = 48  # readings shown before a forecast, at least
+_CONTEXT_HORIZONS = 4  # and at least this many horizons of them
+_MARKERS = {
+    "tuned": "o",
+    "linear": "s",
+    "ridge": "v",
+    "seasonal_naive": "^",
+    "persistence": "x",
+}
 
 
-def _time_label(index: Any) -> str:
+def _time_label(index: pd.Index) -> str:
     return "Time" if isinstance(index, pd.DatetimeIndex) else "Row"
+
+
+def _legend_above(ax: Axes, ncols: int = 3) -> Legend:
+    return ax.legend(
+        ncols=ncols, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
+    )
 
 
 def split(series: pd.Series, parts: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -22,15 +43,13 @@ def split(series: pd.Series, parts: pd.DataFrame, ax: Axes | None = None) -> Axe
     for name, part in parts.iterrows():
         ax.plot(series.loc[part["first"] : part["last"]], linewidth=0.6, label=name)
     ax.set(xlabel=_time_label(series.index), ylabel=literal(series.name))
-    for handle in ax.legend(
-        ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
-    ).get_lines():
+    for handle in _legend_above(ax).get_lines():
         handle.set_linewidth(3)
     return ax
 
 
 def _lag_ticks(periods: list[int], lags: int) -> Locator:
-    """Ticks at multiples of the longest period that fits twice, or else at whole lags."""
+    """Ticks at multiples of the longest period that fits twice, else at whole lags."""
     fitting = [period for period in periods if 2 * period <= lags]
     if not fitting:
         return MaxNLocator(integer=True, steps=[1, 2, 5, 10])
@@ -40,9 +59,10 @@ def _lag_ticks(periods: list[int], lags: int) -> Locator:
 
 
 def correlogram(series: pd.Series, lags: int = 200, ax: Axes | None = None) -> Axes:
-    """The PACF as bars in front of the ACF as a pale area, with the band in which white noise would stay.
+    """The PACF as bars in front of the ACF as a pale area.
 
-    If the series has a period, the ticks are at its multiples.
+    White noise would stay in the grey band. If the series has a period, the ticks are
+    at its multiples.
     """
     from ssa_lib.forecasting import diagnostics
 
@@ -63,7 +83,7 @@ def correlogram(series: pd.Series, lags: int = 200, ax: Axes | None = None) -> A
     ax.vlines(lag, 0, table["pacf"], color=COLORS["red"], zorder=3, label="PACF")
     ax.xaxis.set_major_locator(_lag_ticks(diagnostics.find_periods(series), len(table)))
     ax.set(xlabel="Lag (steps)", ylabel="Correlation")
-    ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+    _legend_above(ax)
     return ax
 
 
@@ -81,7 +101,7 @@ def correlations(inputs: pd.DataFrame, ax: Axes | None = None) -> Axes:
     }
     ax = sns.heatmap(
         r,
-        annot=len(r) <= 12,
+        annot=len(r) <= _MOST_ANNOTATED,
         cbar_kws={"label": "Pearson's r"},
         ax=new_axes(ax),
         **style,
@@ -91,9 +111,10 @@ def correlations(inputs: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def loss_curves(model: Any, ax: Axes | None = None) -> Axes:
-    """The winning network's training and validation loss, and the epoch that was kept."""
-    ax, history = new_axes(ax), model.history_
+def loss_curves(model: "Forecaster", ax: Axes | None = None) -> Axes:
+    """The winning network's training and validation loss, and the epoch kept."""
+    ax = new_axes(ax)
+    history = model.history_
     ax.plot(history["training"], marker=".", label="training (with dropout)")
     ax.plot(history["validation"], marker=".", label="validation")
     ax.axvline(
@@ -110,20 +131,19 @@ def loss_curves(model: Any, ax: Axes | None = None) -> Axes:
 
 def score_bars(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Each model's test RMSE, with the tuned one marked."""
-    ax, rmse = new_axes(ax), scores["rmse"].sort_values(ascending=False)
+    ax = new_axes(ax)
+    rmse = scores["rmse"].sort_values(ascending=False)
     colors = [COLORS["blue" if name == "tuned" else "grey"] for name in rmse.index]
-    ax.bar_label(
-        ax.barh([literal(name) for name in rmse.index], rmse, color=colors),
-        fmt="%.4g",
-        padding=3,
-    )
+    bars = ax.barh([literal(name) for name in rmse.index], rmse, color=colors)
+    ax.bar_label(bars, fmt="%.4g", padding=3)
     ax.set(xlabel="Test RMSE (lower is better)")
     ax.margins(x=0.1)
     return ax
 
 
-def _band(ax: Axes, rows: pd.DataFrame, model: Any, label: str) -> Axes:
-    blue, few = COLORS["blue"], len(rows) < 30
+def _band(ax: Axes, rows: pd.DataFrame, model: "Forecaster", label: str) -> Axes:
+    blue = COLORS["blue"]
+    few = len(rows) < _FEW_ROWS
     interval = f"{model.coverage:.0%} interval"
     if len(rows) == 1:
         ax.vlines(
@@ -147,28 +167,32 @@ def _band(ax: Axes, rows: pd.DataFrame, model: Any, label: str) -> Axes:
         )
     ax.plot(rows["forecast"], color=blue, marker="." if few else "", label=label)
     ax.set(xlabel=_time_label(rows.index), ylabel=literal(model.target))
-    ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+    _legend_above(ax)
     return ax
 
 
 def backtest(
-    model: Any, step: int | None = None, last: int = 200, ax: Axes | None = None
+    model: "Forecaster",
+    step: int | None = None,
+    last: int = 200,
+    ax: Axes | None = None,
 ) -> Axes:
-    """The end of the test part: actual values, and forecasts made `step` ahead (by default, the horizon)."""
-    ax, step = new_axes(ax), step or model.horizon
+    """The end of the test part: actual values, and forecasts made `step` ahead.
+
+    By default, `step` is the horizon.
+    """
+    ax = new_axes(ax)
+    step = step or model.horizon
     rows = model.backtest_.query("step == @step").set_index("time").tail(last)
     ax.plot(rows["actual"], color=COLORS["black"], linewidth=1, label="actual")
-    return _band(ax, rows, model, f"forecast, {step} step{'s' * (step > 1)} ahead")
+    unit = "steps" if step > 1 else "step"
+    return _band(ax, rows, model, f"forecast, {step} {unit} ahead")
 
 
-def step_errors(model: Any, ax: Axes | None = None) -> Axes:
+def step_errors(model: "Forecaster", ax: Axes | None = None) -> Axes:
     """Test RMSE by step of the horizon, for the tuned model and its rivals."""
     ax = new_axes(ax)
-    for name, marker in zip(
-        ("tuned", "linear", "ridge", "seasonal_naive", "persistence"),
-        "osv^x",
-        strict=True,
-    ):
+    for name, marker in _MARKERS.items():
         ax.plot(
             model.step_scores_[name],
             marker=marker,
@@ -178,21 +202,21 @@ def step_errors(model: Any, ax: Axes | None = None) -> Axes:
         )
     ax.set(xlabel="Steps ahead", ylabel="Test RMSE", ylim=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(ncols=5, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+    _legend_above(ax, ncols=len(_MARKERS))
     return ax
 
 
 def forecast(
-    model: Any, predicted: pd.DataFrame | None = None, ax: Axes | None = None
+    model: "Forecaster", predicted: pd.DataFrame | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The last readings of the fitted data, and the forecast that follows (by default, `model.predict()`)."""
+    """The last readings of the fitted data, and the forecast that follows.
+
+    By default, `predicted` is `model.predict()`.
+    """
     ax = new_axes(ax)
-    recent = (
-        model.backtest_.groupby("time")["actual"]
-        .first()
-        .tail(max(48, 4 * model.horizon))
-    )
+    actual = model.backtest_.groupby("time")["actual"].first()
+    recent = actual.tail(max(_CONTEXT_ROWS, _CONTEXT_HORIZONS * model.horizon))
     ax.plot(recent, color=COLORS["black"], linewidth=1, label="actual")
-    return _band(
-        ax, model.predict() if predicted is None else predicted, model, "forecast"
-    )
+    if predicted is None:
+        predicted = model.predict()
+    return _band(ax, predicted, model, "forecast")

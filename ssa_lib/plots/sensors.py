@@ -1,6 +1,6 @@
 """Figures for a fitted `SoftSensor`, all on its test part, and for Pareto fronts."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,46 +9,53 @@ from matplotlib.axes import Axes
 from ssa_lib.plots.style import COLORS, literal, new_axes
 from ssa_lib.tables.columns import find_name
 
+if TYPE_CHECKING:
+    from ssa_lib.sensors.sensor import SoftSensor
+
 _MODELS = {
     "tuned": "blue",
     "PLS": "orange",
     "default SVR": "green",
     "mean trajectory": "grey",
 }
-_MOST_LABELS = 12
+_MOST_LABELS = 12  # more than this collide along the axis
+_FEW_ROWS = 50  # a shorter line also gets a dot for each row
+_LEGEND_MARGIN = 1.35  # times the highest error, which leaves room for the legend
 
 
 def _of_target(
-    table: pd.DataFrame, sensor: Any, target: Any
+    table: pd.DataFrame, sensor: "SoftSensor", target: Any
 ) -> tuple[pd.DataFrame, str]:
-    target = (
-        sensor.targets_[0]
-        if target is None
-        else find_name(sensor.targets_, target, "target")
-    )
+    if target is None:
+        target = sensor.targets_[0]
+    else:
+        target = find_name(sensor.targets_, target, "target")
     return table[table["target"] == target], literal(target)
 
 
-def estimates(sensor: Any, target: Any = None, ax: Axes | None = None) -> Axes:
+def estimates(sensor: "SoftSensor", target: Any = None, ax: Axes | None = None) -> Axes:
     """Measured and estimated values, one test batch after another."""
-    ax, (rows, name) = new_axes(ax), _of_target(sensor.predictions_, sensor, target)
-    start, batches = 0, rows.groupby("batch", sort=False)
+    ax = new_axes(ax)
+    rows, name = _of_target(sensor.predictions_, sensor, target)
+    batches = rows.groupby("batch", sort=False)
+    start = 0
     for batch, part in batches:
-        places, first = start + np.arange(len(part)), not start
+        places = start + np.arange(len(part))
+        first = start == 0
         ax.plot(
             places,
             part["actual"],
             ".",
             color=COLORS["black"],
             markersize=3,
-            label="measured" * first,
+            label="measured" if first else "",
         )
         ax.plot(
             places,
             part["tuned"],
-            ".-" if len(part) < 50 else "-",
+            ".-" if len(part) < _FEW_ROWS else "-",
             color=COLORS["blue"],
-            label="tuned" * first,
+            label="tuned" if first else "",
         )
         if sensor.group is not None and len(batches) <= _MOST_LABELS:
             ax.text(
@@ -60,42 +67,39 @@ def estimates(sensor: Any, target: Any = None, ax: Axes | None = None) -> Axes:
                 transform=ax.get_xaxis_transform(),
             )
         start += len(part)
-    ax.set(
-        xlabel="Test row" + ", batch by batch" * (sensor.group is not None), ylabel=name
-    )
+    xlabel = "Test row" if sensor.group is None else "Test row, batch by batch"
+    ax.set(xlabel=xlabel, ylabel=name)
     ax.legend()
     return ax
 
 
-def error_histogram(sensor: Any, target: Any = None, ax: Axes | None = None) -> Axes:
+def error_histogram(
+    sensor: "SoftSensor", target: Any = None, ax: Axes | None = None
+) -> Axes:
     """The tuned model's errors. A hump that is not on zero is a bias."""
-    ax, (rows, name) = new_axes(ax), _of_target(sensor.predictions_, sensor, target)
+    ax = new_axes(ax)
+    rows, name = _of_target(sensor.predictions_, sensor, target)
     ax.hist(rows["tuned"] - rows["actual"], bins="sturges", color=COLORS["sky"])
     ax.axvline(0, color=COLORS["black"], linewidth=1)
     ax.set(xlabel=f"Estimate − measured {name}", ylabel="Test rows")
     return ax
 
 
-def errors_by(sensor: Any, by: str, target: Any = None, ax: Axes | None = None) -> Axes:
+def errors_by(
+    sensor: "SoftSensor", by: str, target: Any = None, ax: Axes | None = None
+) -> Axes:
     """Each model's RMSE in each "batch", "regime" or consecutive "segment"."""
-    ax, (rows, name) = new_axes(ax), _of_target(sensor.errors(by), sensor, target)
+    ax = new_axes(ax)
+    rows, name = _of_target(sensor.errors(by), sensor, target)
     labels = [literal(label) for label in rows[by].unique()]
+    style = "o-" if by == "segment" else "o"
     for model, color in _MODELS.items():
-        style = "o-" if by == "segment" else "o"
-        ax.plot(
-            rows.loc[rows["model"] == model, "rmse"].to_numpy(),
-            style,
-            color=COLORS[color],
-            label=model,
-            alpha=0.8,
-        )
+        rmse = rows.loc[rows["model"] == model, "rmse"].to_numpy()
+        ax.plot(rmse, style, color=COLORS[color], label=model, alpha=0.8)
     step = len(labels) // _MOST_LABELS + 1
     ax.set_xticks(range(0, len(labels), step), labels[::step])
-    ax.set(
-        xlabel=f"Test {by}",
-        ylabel=f"RMSE of {name}",
-        ylim=(0, max(1.35 * rows["rmse"].max(), ax.get_ylim()[1])),
-    )
+    top = max(_LEGEND_MARGIN * rows["rmse"].max(), ax.get_ylim()[1])
+    ax.set(xlabel=f"Test {by}", ylabel=f"RMSE of {name}", ylim=(0, top))
     ax.legend(ncols=2, loc="upper left")
     return ax
 
@@ -103,8 +107,12 @@ def errors_by(sensor: Any, by: str, target: Any = None, ax: Axes | None = None) 
 def front(
     ranked: pd.DataFrame, x: Any, y: Any, winner: Any = None, ax: Axes | None = None
 ) -> Axes:
-    """A front as `topsis` ranks it, with its compromise. `winner` is the (x, y) of a single-objective search."""
-    ax, line = new_axes(ax), ranked.sort_values(x)
+    """A front as `topsis` ranks it, with its compromise.
+
+    `winner` is the (x, y) of a single-objective search.
+    """
+    ax = new_axes(ax)
+    line = ranked.sort_values(x)
     ax.plot(
         line[x], line[y], "o-", color=COLORS["blue"], markersize=4, label="Pareto front"
     )

@@ -1,4 +1,4 @@
-"""One colour-blind-safe look for every figure, and labels that show users' text as it was written."""
+"""One colour-blind-safe look for every figure, and labels that keep users' text."""
 
 import functools
 import warnings
@@ -21,22 +21,20 @@ COLORS = {  # the palette of Okabe and Ito
     "black": "#000000",
 }
 _CHINESE_FONTS = (
-    *(
-        "Noto Sans CJK SC",
-        "Noto Sans CJK JP",
-        "Noto Sans SC",
-        "Source Han Sans SC",
-        "Microsoft YaHei",
-        "SimHei",
-    ),
-    *(
-        "PingFang SC",
-        "Hiragino Sans GB",
-        "Arial Unicode MS",
-        "WenQuanYi Micro Hei",
-        "WenQuanYi Zen Hei",
-    ),
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Noto Sans SC",
+    "Source Han Sans SC",
+    "Microsoft YaHei",
+    "SimHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "Arial Unicode MS",
+    "WenQuanYi Micro Hei",
+    "WenQuanYi Zen Hei",
 )
+_FIRST_CHINESE = "\u2e80"  # Unicode's CJK blocks, from the radicals to the ideographs
+_LAST_CHINESE = "\u9fff"
 
 
 @functools.cache
@@ -61,7 +59,7 @@ def use_style() -> None:
         "legend.fontsize": "small",
         "date.converter": "concise",
         "font.family": ["DejaVu Sans", *_chinese_font()],
-        "pdf.fonttype": 42,
+        "pdf.fonttype": 42,  # TrueType, so that text in a PDF stays text
     }
     mpl.rcParams.update(style)
 
@@ -70,7 +68,7 @@ def new_axes(ax: Axes | None) -> Axes:
     """`ax`, or for None new axes in the course's style."""
     if ax is None:
         use_style()
-        ax = plt.subplots()[1]
+        _, ax = plt.subplots()
     return ax
 
 
@@ -78,18 +76,22 @@ def new_axes(ax: Axes | None) -> Axes:
 def _ask_for_font() -> None:
     warnings.filterwarnings("ignore", "Glyph .* missing from font")
     warnings.warn(
-        "No Chinese font is installed, so figures show boxes: install Noto Sans CJK (on Debian or Ubuntu, "
-        f"fonts-noto-cjk) and delete {mpl.get_cachedir()}.",
+        "No Chinese font is installed, so figures show boxes: "
+        "install Noto Sans CJK (on Debian or Ubuntu, fonts-noto-cjk) "
+        f"and delete {mpl.get_cachedir()}.",
         stacklevel=3,
     )
 
 
 def literal(name: object) -> str:
-    """A column name as a label: dollar signs stay text, and a leading underscore keeps its place in a legend."""
+    """A column name as a label.
+
+    Dollar signs stay text, and a leading underscore keeps its place in a legend.
+    """
     text = str(name)
-    if (
-        any("\u2e80" <= character <= "\u9fff" for character in text)
-        and not _chinese_font()
-    ):
+    chinese = any(_FIRST_CHINESE <= character <= _LAST_CHINESE for character in text)
+    if chinese and not _chinese_font():
         _ask_for_font()
-    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+    if text.startswith("_"):
+        text = " " + text
+    return text.replace("$", r"\$")
