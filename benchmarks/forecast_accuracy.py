@@ -1,6 +1,8 @@
-"""Test RMSE and interval coverage of the default Forecaster, beside baselines and neuralforecast.
+"""Test RMSE and interval coverage of the default Forecaster, beside its rivals.
 
 python benchmarks/forecast_accuracy.py NEURALFORECAST_PYTHON [DATA_FOLDER]
+
+The rivals are the baselines and neuralforecast.
 """
 
 import sys
@@ -23,17 +25,10 @@ for file, target, horizon in cases(*sys.argv[2:]):
         peer, left_on=["origin", "time"], right_on=["cutoff", "ds"], validate="1:1"
     )
     assert len(both) == len(ours)
-    rmse = (
-        both[["forecast", "network", "linear", *RIVALS]]
-        .sub(both["actual"], axis=0)
-        .pow(2)
-        .mean()
-        ** 0.5
-    )
-    ratios = (
-        rmse[["forecast", "network"]].set_axis(["tuned/best", "network/best"])
-        / rmse[RIVALS].min()
-    )
+    forecasts = both[["forecast", "network", "linear", *RIVALS]]
+    rmse = forecasts.sub(both["actual"], axis=0).pow(2).mean() ** 0.5
+    ratios = rmse[["forecast", "network"]] / rmse[RIVALS].min()
+    ratios = ratios.set_axis(["tuned/best", "network/best"])
     covered = {"coverage": both["actual"].between(both["lower"], both["upper"]).mean()}
     rows[f"{file.stem}, {horizon} ahead"] = {
         "tuned": rmse["forecast"],

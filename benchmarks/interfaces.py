@@ -1,6 +1,8 @@
-"""Seconds for every public function, estimator and command, on a small and a large simulated input.
+"""Seconds for every public function, estimator and command.
 
 python benchmarks/interfaces.py
+
+Each runs on a small and a large simulated input.
 """
 
 import io
@@ -19,10 +21,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 import ssa_lib as ssa
 
-SIZES = {
-    "small": (1_000, 5, 40),
-    "large": (30_000, 12, 400),
-}  # rows, columns, evaluations
+# rows, columns, evaluations
+SIZES = {"small": (1_000, 5, 40), "large": (30_000, 12, 400)}
 
 
 def command(*words):
@@ -53,13 +53,13 @@ def figures(model, frame):
 
 def jobs(rows, columns, evaluations, folder):
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    frame, file = simulated_table(rows, columns), folder / "table.csv"
+    frame = simulated_table(rows, columns)
+    file = folder / "table.csv"
     frame.to_csv(file)
-    y, space = frame["y"], {name: FloatDistribution(-5, 5) for name in "abcde"}
-    model, sensor = (
-        ssa.Forecaster("y", 24, progress=False),
-        ssa.SoftSensor("y", progress=False),
-    )
+    y = frame["y"]
+    space = {name: FloatDistribution(-5, 5) for name in "abcde"}
+    model = ssa.Forecaster("y", 24, progress=False)
+    sensor = ssa.SoftSensor("y", progress=False)
     costs = pd.DataFrame(np.random.default_rng(0).random((rows, 2)), columns=["a", "b"])
     depths = {
         "max_depth": IntDistribution(1, 6),
@@ -116,9 +116,8 @@ def jobs(rows, columns, evaluations, folder):
     }
 
 
-for (
-    name
-) in ssa.__all__:  # the commands' rows include importing; the functions' rows do not
+# The commands' rows include importing; the functions' rows do not.
+for name in ssa.__all__:
     getattr(ssa, name)
 seconds = {}
 for size, shape in SIZES.items():

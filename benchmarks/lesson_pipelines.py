@@ -1,6 +1,8 @@
-"""Each lesson's pipeline, pasted into an empty notebook with only its settings changed, on files that are not bundled.
+"""Each lesson's pipeline on files that are not bundled.
 
 python benchmarks/lesson_pipelines.py DATA [FOLDER for the executed notebooks]
+
+The pipeline is pasted into an empty notebook, with only its settings changed.
 """
 
 import sys
@@ -11,10 +13,14 @@ from common import publish, timed
 from lesson_runs import pipeline_result
 
 TITRE = "Penicillin concentration(P:g/L)"
-ONLINE = 'inputs = [name for name in table if "offline" not in name and "Substrate" not in name]'
+ONLINE = (
+    "inputs = [name for name in table "
+    'if "offline" not in name and "Substrate" not in name]'
+)
 
-# lesson: the file, the other settings, the column of test RMSEs, and its rows in the order of ROLES
 ROLES = ["tuned", "random search", "untuned", "linear"]
+# lesson: the file, the other settings, the column of test RMSEs, and its rows in the
+# order of ROLES
 CASES = {
     "10": (
         "tetouan_load_hourly.csv",
@@ -24,7 +30,8 @@ CASES = {
     ),
     "11": (
         "beijing_weather_daily.csv",
-        'target = "dew_point"\nunit = "°C"\ninputs = list(table.columns.drop("n_hours"))',
+        'target = "dew_point"\nunit = "°C"\n'
+        'inputs = list(table.columns.drop("n_hours"))',
         'scores["rmse"]',
         ["ISSA CNN-LSTM", "random CNN-LSTM", "untuned CNN-LSTM", "ridge"],
     ),
@@ -48,7 +55,6 @@ for number, (file, settings, column, names) in CASES.items():
     keep = Path(sys.argv[2], f"{number}.ipynb") if sys.argv[2:] else None
     settings = f"table = ssa.read_table({str(folder / file)!r})\n{settings}"
     errors, seconds = timed(pipeline_result, number, settings, column, keep)
-    rows[number, file] = errors[names].set_axis(ROLES).to_dict() | {
-        "seconds": round(seconds)
-    }
+    by_role = errors[names].set_axis(ROLES).to_dict()
+    rows[number, file] = by_role | {"seconds": round(seconds)}
 publish("lesson_pipelines", pd.DataFrame(rows).T.rename_axis(["lesson", "file"]))

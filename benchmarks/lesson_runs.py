@@ -12,7 +12,10 @@ from run_lessons import LESSONS, pasted, run  # noqa: E402
 
 
 def pipeline_result(number, settings, expression, keep=None):
-    """The Series that `expression` gives after a lesson's pipeline. `keep` is a file for the executed notebook."""
+    """The Series that `expression` gives after a lesson's pipeline.
+
+    `keep` is a file for the executed notebook.
+    """
     (lesson,) = (path for path in LESSONS if path.name.startswith(number))
     notebook = pasted(lesson, settings)
     notebook.cells.append(nbformat.v4.new_code_cell(f"print(({expression}).to_json())"))

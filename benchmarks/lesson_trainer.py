@@ -1,6 +1,8 @@
-"""One trial of the SSA-LSTM lesson, by its `train_keras` and by `ssa.train_network`, on the bundled load.
+"""One trial of the SSA-LSTM lesson, by its `train_keras` and by `ssa.train_network`.
 
 python benchmarks/lesson_trainer.py
+
+It runs on the bundled load.
 """
 
 import pandas as pd
@@ -15,10 +17,11 @@ keras_evals = n_evals = trial_epochs = final_epochs = 1
 import time
 
 def race(units):
+    params = untuned | {"units": units, "window": max_window}
     result = {}
     for name, train in [("Keras", train_keras), ("train_network", ssa.train_network)]:
         start = time.perf_counter()
-        model = train(x_train, y_train, untuned | {"units": units, "window": max_window}, (x_val, y_val), 0, 8)
+        model = train(x_train, y_train, params, (x_val, y_val), 0, 8)
         result[f"{name} RMSE"] = rmse(y_val, model.predict(x_val))
         result[f"{name} seconds"] = time.perf_counter() - start
     return pd.Series(result)

@@ -16,7 +16,6 @@ for seed in range(10):
     print(seed, rows[seed].round().to_dict(), flush=True)
 table = pd.DataFrame(rows).T.rename_axis("seed")
 for name in NETWORKS[1:]:
-    table[f"{name} gains (%)"] = (
-        100 * (1 - table[name] / table["untuned LSTM"])
-    ).round(1)
+    gain = 100 * (1 - table[name] / table["untuned LSTM"])
+    table[f"{name} gains (%)"] = gain.round(1)
 publish("lesson_tuning", table)

@@ -1,7 +1,10 @@
-"""neuralforecast's LSTM and NHITS on one series. accuracy.py runs this with that library's own interpreter.
+"""neuralforecast's LSTM and NHITS on one series.
 
-Arguments: a CSV with columns ds, y and any past inputs; horizon; validation rows; test rows; the CSV to write.
-Both models stop early on the validation part, after at most 500 steps of 128 and 256 windows.
+series.py runs this with that library's own interpreter.
+
+Arguments: a CSV with columns ds, y and any past inputs; horizon; validation rows; test
+rows; the CSV to write. Both models stop early on the validation part, after at most 500
+steps of 128 and 256 windows.
 """
 
 import sys
@@ -11,11 +14,9 @@ import torch
 from neuralforecast import NeuralForecast
 from neuralforecast.models import LSTM, NHITS
 
-source, horizon, validation, test, result = (
-    sys.argv[1],
-    *map(int, sys.argv[2:5]),
-    sys.argv[5],
-)
+source = sys.argv[1]
+horizon, validation, test = map(int, sys.argv[2:5])
+result = sys.argv[5]
 torch.set_num_threads(1)
 frame = pd.read_csv(source, parse_dates=["ds"])
 hourly = frame.ds.diff().median() < pd.Timedelta("1D")

@@ -1,8 +1,9 @@
-"""Accuracy on the 24 BBOB functions (the `ioh` package), as mean log10 regret: lower is better.
+"""Accuracy on the 24 BBOB functions (the `ioh` package), as mean log10 regret.
 
 python benchmarks/optimizers_bbob.py
 
-`guided` was developed on instances 1 to 6. The peers' runs are cached; GPSampler needs PyTorch.
+Lower is better. `guided` was developed on instances 1 to 6. The peers' runs are cached;
+GPSampler needs PyTorch.
 """
 
 import itertools
@@ -18,16 +19,16 @@ from ssa_lib.optimizers import OPTIMIZERS
 
 INSTANCES = (11, 12, 13)
 BUDGETS = (50, 100, 200)
+SCHEDULED = ("ssa", "issa", "woa", "pso")  # their first moves depend on the budget
 
 
 def regrets(optimizer, function, instance, d, n_evals):
     """How far above the optimum each evaluation of one run is."""
-    problem, seed = ioh.get_problem(function, instance, d), 100 * instance + function
+    problem = ioh.get_problem(function, instance, d)
+    seed = 100 * instance + function
     if optimizer != "gp":
-        return (
-            ssa.minimize(problem, [(-5, 5)] * d, optimizer, n_evals, seed).func_vals
-            - problem.optimum.y
-        )
+        result = ssa.minimize(problem, [(-5, 5)] * d, optimizer, n_evals, seed)
+        return result.func_vals - problem.optimum.y
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed))
     study.optimize(
@@ -40,18 +41,10 @@ def regrets(optimizer, function, instance, d, n_evals):
 def scores(optimizer, d, instances=INSTANCES, budgets=BUDGETS):
     """Log10 regret, floored at -8, for each problem (rows) and budget (columns)."""
     run = cached(regrets) if optimizer in ("tpe", "gp") else regrets
-    scheduled = optimizer in (
-        "ssa",
-        "issa",
-        "woa",
-        "pso",
-    )  # their first 50 evaluations depend on the budget
+    lengths = budgets if optimizer in SCHEDULED else budgets[-1:]
     rows = {}
     for problem in itertools.product(range(1, 25), instances):
-        runs = {
-            n: run(optimizer, *problem, d, n)
-            for n in (budgets if scheduled else budgets[-1:])
-        }
+        runs = {n: run(optimizer, *problem, d, n) for n in lengths}
         rows[problem] = {n: runs.get(n, runs[budgets[-1]])[:n].min() for n in budgets}
     return np.log10(pd.DataFrame(rows).T.clip(lower=1e-8))
 
@@ -70,13 +63,13 @@ def summary(results, peer):
 
 
 def main():
-    tables, guided = {}, {}
+    tables = {}
+    guided = {}
     for d in (2, 5, 10):
-        results = {
-            name: scores(name, d)
-            for name in (OPTIMIZERS if d == 5 else ("guided", "random", "tpe"))
-        }
-        tables[d], guided[d] = summary(results, "tpe"), results["guided"]
+        names = OPTIMIZERS if d == 5 else ("guided", "random", "tpe")
+        results = {name: scores(name, d) for name in names}
+        tables[d] = summary(results, "tpe")
+        guided[d] = results["guided"]
     publish("optimizers_bbob", pd.concat(tables, names=["dimensions"]))
     gp = scores("gp", 5, INSTANCES[:1], BUDGETS[:2])
     publish(

@@ -2,9 +2,10 @@
 
 python benchmarks/optimizers_shift.py
 
-Geometric means over the ten classic functions whose optimum is at or next to the origin, in 10-D, with 200
-evaluations. Errors are floored at 1e-12, which understates the ratio of a biased optimiser. `step` takes whole
-values, so a run that ends on 0 instead of 1 counts as twelve decades: the last column leaves it out.
+Geometric means over the ten classic functions whose optimum is at or next to the
+origin, in 10-D, with 200 evaluations. Errors are floored at 1e-12, which understates
+the ratio of a biased optimiser. `step` takes whole values, so a run that ends on 0
+instead of 1 counts as twelve decades: the last column leaves it out.
 """
 
 import numpy as np
@@ -31,23 +32,19 @@ def errors(optimizer, name, seed):
 def main():
     rows = {}
     for optimizer in OPTIMIZERS:
-        run, n_seeds = (cached(errors), 6) if optimizer == "tpe" else (errors, 20)
-        found = np.maximum(
-            [
-                [run(optimizer, name, seed) for seed in range(n_seeds)]
-                for name in CENTRED
-            ],
-            1e-12,
-        )
-        centred, shifted = gmean(found, axis=1).T
+        run = cached(errors) if optimizer == "tpe" else errors
+        n_seeds = 6 if optimizer == "tpe" else 20
+        found = []
+        for name in CENTRED:
+            found.append([run(optimizer, name, seed) for seed in range(n_seeds)])
+        centred, shifted = gmean(np.maximum(found, 1e-12), axis=1).T
+        ratios = shifted / centred
         rows[optimizer] = {
             "seeds": n_seeds,
             "error, centred": gmean(centred),
             "error, shifted": gmean(shifted),
-            "ratio": gmean(shifted / centred),
-            "ratio without step": gmean(
-                np.delete(shifted / centred, CENTRED.index("step"))
-            ),
+            "ratio": gmean(ratios),
+            "ratio without step": gmean(np.delete(ratios, CENTRED.index("step"))),
         }
     publish("optimizers_shift", pd.DataFrame(rows).T.rename_axis("optimiser"))
 

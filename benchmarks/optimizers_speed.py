@@ -2,7 +2,8 @@
 
 python benchmarks/optimizers_speed.py MEALPY_PYTHON
 
-mealpy pins an old NumPy, so name the interpreter of a separate environment that has mealpy 3.0.3.
+mealpy pins an old NumPy, so name the interpreter of a separate environment that
+has mealpy 3.0.3.
 """
 
 import argparse
@@ -28,7 +29,8 @@ def sphere(x):
 
 rates = []
 for seed in range(5):
-    problem = {"obj_func": sphere, "bounds": FloatVar([-100] * 30, [100] * 30), "minmax": "min", "log_to": None}
+    bounds = FloatVar([-100] * 30, [100] * 30)
+    problem = {"obj_func": sphere, "bounds": bounds, "minmax": "min", "log_to": None}
     calls, start = 0, time.perf_counter()
     getattr(SSA, sys.argv[1])(epoch=150, pop_size=30).solve(problem, seed=seed)
     rates.append(calls / (time.perf_counter() - start))
@@ -37,34 +39,29 @@ print(max(rates))
 
 
 def our_rate(vectorized):
-    """Evaluations a second on a 30-D sphere with 30 birds: the best of five runs, as for mealpy."""
-    sphere = (
-        (lambda x: np.sum(x**2, axis=1)) if vectorized else (lambda x: np.sum(x**2))
-    )
-    runs = (
-        timed(
-            ssa.minimize,
-            sphere,
-            [(-100, 100)] * 30,
-            "ssa",
-            9000,
-            s,
-            vectorized=vectorized,
+    """Evaluations a second on a 30-D sphere with 30 birds.
+
+    It is the best of five runs, as for mealpy.
+    """
+    sphere = (lambda x: np.sum(x**2, axis=1)) if vectorized else lambda x: np.sum(x**2)
+    bounds = [(-100, 100)] * 30
+    n_evals = 9000
+    rates = []
+    for seed in range(5):
+        _, seconds = timed(
+            ssa.minimize, sphere, bounds, "ssa", n_evals, seed, vectorized=vectorized
         )
-        for s in range(5)
-    )
-    return 9000 / min(seconds for _, seconds in runs)
+        rates.append(n_evals / seconds)
+    return max(rates)
 
 
 def proposal_cost(optimizer, d):
     """Milliseconds a proposal, over 200 evaluations of each of four BBOB functions."""
     problems = [ioh.get_problem(function, 11, d) for function in (1, 8, 15, 21)]
-    return np.mean(
-        [
-            timed(ssa.minimize, f, [(-5, 5)] * d, optimizer, 200)[1] / 200 * 1000
-            for f in problems
-        ]
-    )
+    seconds = [
+        timed(ssa.minimize, f, [(-5, 5)] * d, optimizer, 200)[1] for f in problems
+    ]
+    return np.mean(seconds) / 200 * 1000
 
 
 def main():
@@ -78,10 +75,9 @@ def main():
         for name in ("OriginalSSA", "DevSSA")
     }
     fastest = max(rates.values())
-    rates = pd.Series(
-        rates
-        | {"ssa, plain function": our_rate(False), "ssa, vectorised": our_rate(True)}
-    )
+    rates["ssa, plain function"] = our_rate(False)
+    rates["ssa, vectorised"] = our_rate(True)
+    rates = pd.Series(rates)
     table = pd.DataFrame(
         {
             "thousand evaluations a second": rates / 1000,

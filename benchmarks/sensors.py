@@ -1,13 +1,15 @@
-"""The soft sensor's accuracy on held-out data, against PLS and a default SVR from scikit-learn.
+"""The soft sensor's accuracy on held-out data, against scikit-learn's PLS and SVR.
 
 python benchmarks/sensors.py DATA_FOLDER
 
-The folder holds indpensim_batches_1_10.csv and gas_turbine_emissions.csv. Every model is fitted on the same
-rows and scored on rows that none has seen. RMSEs are means over the choices of test batches. `ratio` is the
-sensor's over the best peer's, and `worst_split` is the highest such ratio for a single choice.
+The folder holds indpensim_batches_1_10.csv and gas_turbine_emissions.csv. Every model
+is fitted on the same rows and scored on rows that none has seen. RMSEs are means over
+the choices of test batches. `ratio` is the sensor's over the best peer's, and
+`worst_split` is the highest such ratio for a single choice.
 """
 
 import argparse
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,17 +25,18 @@ from sklearn.svm import SVR
 
 import ssa_lib as ssa
 
+MODELS = ["tuned", "PLS", "SVR, raw target", "SVR, scaled target"]
+
 
 def cases(folder):
-    """Each table with its targets, group, inputs, and one or more choices of test rows."""
+    """Each table with its targets, group, inputs, and choices of test rows."""
     plant = pd.read_csv(folder / "indpensim_batches_1_10.csv")
     plant = plant.rename(columns={"Penicillin concentration(P:g/L)": "penicillin"})
     online = plant.drop(
         columns=["penicillin", "batch_id", *plant.filter(regex="ffline|^Substrate")]
     )
-    tests = [
-        plant["batch_id"].isin([first, first + 5]) for first in range(1, 6)
-    ]  # each batch is tested once
+    # Each batch is tested once.
+    tests = [plant["batch_id"].isin([first, first + 5]) for first in range(1, 6)]
     yield (
         "IndPenSim (simulated)",
         plant,
@@ -74,7 +77,10 @@ def cases(folder):
 
 @cached
 def peers(x, y, groups, new_x):
-    """PLS with cross-validated components, and SVR() on standardised inputs with the target raw and standardised."""
+    """The estimates of PLS with cross-validated components, and of two default SVRs.
+
+    Both SVRs have standardised inputs; the target is raw, and then standardised.
+    """
     components = {"n_components": range(1, min(x.shape[1], 25) + 1)}
     folds = TimeSeriesSplit(4) if groups is None else GroupKFold(4)
     pls = GridSearchCV(
@@ -91,10 +97,8 @@ def measure(table, targets, group, inputs, test, lags, **options):
     sensor = ssa.SoftSensor(
         targets, group=group, inputs=inputs, lags=lags, progress=False, **options
     ).fit(train)
-    tuned, groups = (
-        sensor.predict(new),
-        None if group is None else train[group].to_numpy(),
-    )
+    tuned = sensor.predict(new)
+    groups = None if group is None else train[group].to_numpy()
     for target in targets:
         others = peers(
             train[inputs].to_numpy(),
@@ -106,16 +110,7 @@ def measure(table, targets, group, inputs, test, lags, **options):
             ssa.score(new[target], estimate)["rmse"]
             for estimate in (tuned[target], *others)
         ]
-        yield {
-            "target": target,
-            **dict(
-                zip(
-                    ["tuned", "PLS", "SVR, raw target", "SVR, scaled target"],
-                    errors,
-                    strict=True,
-                )
-            ),
-        }
+        yield {"target": target} | dict(zip(MODELS, errors, strict=True))
 
 
 def main():
@@ -125,13 +120,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
-    lines = pd.DataFrame(
-        {"data": name, "lags": lags, **line}
-        for name, table, targets, group, inputs, tests in cases(args.folder)
-        for lags in ([0] if group is None else [0, 1])
-        for test in tests
-        for line in measure(table, targets, group, inputs, test, lags, n_jobs=args.jobs)
-    ).set_index(["data", "target", "lags"])
+    rows = []
+    for name, table, targets, group, inputs, tests in cases(args.folder):
+        choices_of_lags = [0] if group is None else [0, 1]
+        for lags, test in product(choices_of_lags, tests):
+            found = measure(table, targets, group, inputs, test, lags, n_jobs=args.jobs)
+            rows += [{"data": name, "lags": lags, **line} for line in found]
+    lines = pd.DataFrame(rows).set_index(["data", "target", "lags"])
 
     def ratio(errors):
         return errors["tuned"] / errors.drop(columns="tuned").min(axis=1)
@@ -142,10 +137,8 @@ def main():
     )
     publish("sensors_accuracy", means)
     summary = {}
-    for label, pick in {
-        "default": "first",
-        "lags=1 where there are batches": "last",
-    }.items():
+    picks = {"default": "first", "lags=1 where there are batches": "last"}
+    for label, pick in picks.items():
         ratios = means["ratio"].groupby(level=[0, 1]).agg(pick)
         by_table = ratios.groupby(level=0).agg(gmean)
         summary[label] = {

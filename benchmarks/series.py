@@ -1,4 +1,4 @@
-"""The series that the forecasting benchmarks use, and neuralforecast's backtests of them."""
+"""The forecasting benchmarks' series, and neuralforecast's backtests of them."""
 
 import subprocess
 import tempfile
@@ -24,9 +24,9 @@ OUTSIDE = [
 
 def cases(folder=None):
     """(file, target, horizon) for each series, one step and a day or a week ahead."""
-    files = [(DATA, *series) for series in BUNDLED] + [
-        (folder, *series) for series in OUTSIDE if folder
-    ]
+    files = [(DATA, *series) for series in BUNDLED]
+    if folder:
+        files += [(folder, *series) for series in OUTSIDE]
     return [
         (Path(at, f"{name}.csv").resolve(), target, h)
         for at, name, target, far in files
@@ -38,20 +38,15 @@ def cases(folder=None):
 def neuralforecast_backtest(python, file, target, horizon):
     """Forecasts from every step of the last 15%, by the interpreter `python`."""
     frame = pd.read_csv(file, index_col=0, parse_dates=True).rename_axis("ds")
-    frame = (
-        frame.asfreq(frame.index.diff().median())
-        .ffill()
-        .drop(columns="n_hours", errors="ignore")
-    )
+    frame = frame.asfreq(frame.index.diff().median()).ffill()
+    frame = frame.drop(columns="n_hours", errors="ignore")
     frame.insert(0, "y", frame.pop(target))
-    train, known = round(0.7 * len(frame)), round(0.85 * len(frame))
+    train = round(0.7 * len(frame))
+    known = round(0.85 * len(frame))
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(Path(folder, "in.csv"))
         script = Path(__file__).resolve().with_name("neuralforecast_peer.py")
-        arguments = map(
-            str, ["in.csv", horizon, known - train, len(frame) - known, "out.csv"]
-        )
-        subprocess.run(
-            [python, script, *arguments], cwd=folder, check=True, capture_output=True
-        )
+        arguments = ["in.csv", horizon, known - train, len(frame) - known, "out.csv"]
+        command = [python, script, *map(str, arguments)]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
         return pd.read_csv(Path(folder, "out.csv"), parse_dates=["ds", "cutoff"])

@@ -8,10 +8,11 @@ matplotlib.use("Agg")
 
 @pytest.fixture(scope="session")
 def hourly():
-    """Makes a simulated hourly load with a daily cycle, driven by a temperature and a holiday flag."""
+    """Makes an hourly load with a daily cycle, driven by temperature and holidays."""
 
     def make(rows=600, seed=0):
-        rng, hours = np.random.default_rng(seed), np.arange(rows)
+        rng = np.random.default_rng(seed)
+        hours = np.arange(rows)
         temperature = 15 + np.cumsum(rng.normal(0, 0.3, rows))
         holiday = np.repeat(rng.random(rows // 6 + 1) < 0.3, 6)[:rows].astype(float)
         load = (

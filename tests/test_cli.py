@@ -16,9 +16,13 @@ AWKWARD = {"load": "<script>alert(1)</script> $x_$ \"负荷'", "temperature": "=
 
 @pytest.fixture(scope="module")
 def run(hourly, tmp_path_factory):
-    """A forecast of a European file with awkward names, in a folder with spaces and Chinese."""
+    """A forecast of a European file with awkward names.
+
+    Its paths have spaces and Chinese.
+    """
     folder = tmp_path_factory.mktemp("我的 数据 {x}")
-    file, out = folder / "读数 1.csv", folder / "结果 1"
+    file = folder / "读数 1.csv"
+    out = folder / "结果 1"
     hourly().rename(columns=AWKWARD).to_csv(
         file, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M"
     )

@@ -1,4 +1,7 @@
-"""Every lesson runs, its checks tell right from wrong, and it keeps to the standard in CONTRIBUTING.md."""
+"""Every lesson runs, and its checks tell right from wrong.
+
+It also keeps to the standard in CONTRIBUTING.md.
+"""
 
 import re
 import tomllib
@@ -196,7 +199,7 @@ table.loc[table.index[-len(table) // 20 :], target] *= 3
 
 
 def run_pipeline(lesson, settings):
-    """The pasted pipeline's printed text and figures, and the values that its search saw."""
+    """The pasted pipeline's text and figures, and the values that its search saw."""
     notebook = pasted(lesson, settings + FIGURES_AS_TEXT)
     notebook.cells.append(new_code_cell("print(search.func_vals.tolist())"))
     *cells, last = code_cells(run(notebook, **notebook.metadata["ssa_lib"]["small"]))
@@ -210,9 +213,7 @@ def run_pipeline(lesson, settings):
 
 
 @every_pipeline
-def test_pasted_pipeline_runs_on_another_table_with_its_labels_and_ignores_the_test_rows(
-    lesson,
-):
+def test_pasted_pipeline_labels_another_table_and_ignores_its_test_rows(lesson):
     case = cases(lesson)["pipeline"]
     text, labels, values = run_pipeline(lesson, case["settings"])
     for word in case["labels"]:

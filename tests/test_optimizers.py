@@ -16,7 +16,8 @@ from ssa_lib.optimizers.surrogate import Settings, Surrogate
 
 every_optimizer = pytest.mark.parametrize("name", OPTIMIZERS)
 BOX = [(-5, 5), (0, 1), (10, 30)]
-P, E = np.array([[2.0, -4.0]]), math.e
+P = np.array([[2.0, -4.0]])
+E = math.e
 
 
 def bowl(x):
@@ -37,11 +38,8 @@ def batches(optimizer, f, n):
         (ssa.forage, (P, 2, 0.5, 4), [2 / E, -4 / E]),
         (ssa.starve, (P, np.array([6, -4]), 2, -0.5), [-0.5 * E, -0.5]),
         (ssa.starve, (P, np.array([1e9, -4]), 1, 1), [E**50, 1]),
-        (
-            ssa.follow,
-            (P, np.array([1, 1]), np.array([1, -1])),
-            [-1, -1],
-        ),  # (1 - 5) / 2 = -2 on both coordinates
+        # (1 - 5) / 2 = -2 on both coordinates
+        (ssa.follow, (P, np.array([1, 1]), np.array([1, -1])), [-1, -1]),
         (ssa.regroup, (P, np.array([1, 1]), np.array([2, -1])), [3, -4]),
         (ssa.escape, (P, np.array([6, 4]), -2, 0.5), [1, -6]),
         (issa.stretch, (P, 0.5, 1, 4), [4 / E, -8 / E]),
@@ -72,17 +70,12 @@ def test_issa_sequences_by_hand():
 
 
 def test_roles_take_turns_at_the_published_cost():
-    assert [len(b) for b in batches(ssa.SSA(BOX, n_birds=20), bowl, 7)] == [
-        20,
-        4,
-        16,
-        2,
-        4,
-        16,
-        2,
-    ]
-    assert [len(b) for b in batches(ssa.SSA(BOX, n_birds=2), bowl, 4)] == [2, 1, 1, 1]
-    assert [len(b) for b in batches(issa.ISSA(BOX, n_birds=20), bowl, 5)] == [20] * 5
+    def sizes(optimizer, n):
+        return [len(batch) for batch in batches(optimizer, bowl, n)]
+
+    assert sizes(ssa.SSA(BOX, n_birds=20), 7) == [20, 4, 16, 2, 4, 16, 2]
+    assert sizes(ssa.SSA(BOX, n_birds=2), 4) == [2, 1, 1, 1]
+    assert sizes(issa.ISSA(BOX, n_birds=20), 5) == [20] * 5
 
 
 def test_ssa_iteration_uses_the_right_birds():
@@ -144,7 +137,8 @@ def test_budget_is_exact_and_the_answer_is_the_best_seen(name, n_evals):
 def test_seed_alone_decides(name):
     def meddling(x):
         np.random.seed(1)  # noqa: NPY002
-        value, x[:] = bowl(x), 0
+        value = bowl(x)
+        x[:] = 0
         return value
 
     points = minimize(bowl, BOX, name, 30, seed=3, vectorized=True).x_iters
@@ -185,16 +179,13 @@ def test_swarms_solve_a_centred_sphere_and_outlast_their_budget(name):
 
 def test_shift_hurts_ssa_but_not_guided():
     def error(name, shifted):
-        problems = [
-            Problem("ackley", 6).shifted(s) if shifted else Problem("ackley", 6)
-            for s in range(4)
-        ]
-        return gmean(
-            [
-                minimize(f, f.bounds, name, 100, seed).fun
-                for seed, f in enumerate(problems)
-            ]
-        )
+        found = []
+        for seed in range(4):
+            f = Problem("ackley", 6)
+            if shifted:
+                f = f.shifted(seed)
+            found.append(minimize(f, f.bounds, name, 100, seed).fun)
+        return gmean(found)
 
     assert error("ssa", True) > 10 * error("ssa", False)
     assert 0.5 < error("guided", True) / error("guided", False) < 2
@@ -211,11 +202,9 @@ def test_guided_beats_tpe_and_reaches_a_corner():
 
 
 def test_guided_proposal_depends_only_on_its_arguments():
-    run, used, rng = (
-        minimize(bowl, BOX, n_evals=90),
-        guided.Guided(BOX),
-        np.random.default_rng(0),
-    )
+    run = minimize(bowl, BOX, n_evals=90)
+    used = guided.Guided(BOX)
+    rng = np.random.default_rng(0)
     for n, n_pending, changed in [
         (89, 0, 0),
         (50, 3, 0),
@@ -225,9 +214,10 @@ def test_guided_proposal_depends_only_on_its_arguments():
         (89, 1, 88),
         (89, 1, 0),
     ]:
-        values = run.func_vals[:n] + rng.random() * (np.arange(n) == changed) * bool(
-            changed
-        )
+        values = run.func_vals[:n].copy()
+        change = rng.random()
+        if changed:
+            values[changed] += change
         arguments = run.x_iters[:n], values, run.x_iters[n : n + n_pending]
         assert_array_equal(
             used.propose(*arguments), guided.Guided(BOX).propose(*arguments)
@@ -241,17 +231,16 @@ def test_guided_proposal_depends_only_on_its_arguments():
 def test_surrogate_climbs_its_likelihood_and_heeds_pending_points():
     x = np.random.default_rng(0).random((25, 3))
     x = x[np.sin(5 * x[:, 0]).argsort()]
-    values, settings = np.sin(5 * x[:, 0]), Settings(np.zeros((3, 3)), np.eye(3))
+    values = np.sin(5 * x[:, 0])
+    settings = Settings(np.zeros((3, 3)), np.eye(3))
 
     def likelihood(diagonal):
         fit = Surrogate(x, values, settings._replace(metric=np.diag(np.exp(diagonal))))
         return np.log(fit.root.diagonal()).sum() - len(x) / 2 * np.log(fit.variance)
 
     fit = Surrogate(x, values, settings)
-    step, gradient = (
-        fit.learn(3).shape.diagonal(),
-        approx_fprime(np.zeros(3), likelihood, 1e-6),
-    )
+    step = fit.learn(3).shape.diagonal()
+    gradient = approx_fprime(np.zeros(3), likelihood, 1e-6)
     assert_allclose(
         step / np.linalg.norm(step), gradient / np.linalg.norm(gradient), atol=1e-3
     )
@@ -278,14 +267,12 @@ def test_functions_by_hand():
         "schwefel_2_21": 2,
         "rosenbrock": 900,
         "step": 5,
-    }
-    expected |= {
         "quartic": 33,
         "rastrigin": 5,
         "himmelblau": 148,
         "ackley": 20 - 20 * E ** (-0.2 * 2.5**0.5),
+        "griewank": 1.00125 - math.cos(1) * math.cos(2**0.5),
     }
-    expected |= {"griewank": 1.00125 - math.cos(1) * math.cos(2**0.5)}
     assert {name: Problem(name)([1, -2]) for name in expected} == pytest.approx(
         expected
     )

@@ -1,6 +1,7 @@
-"""Build the static site in site/ from the README, the manual, the executed lessons and the docstrings.
+"""Build the static site in site/ from the README, manual, lessons and docstrings.
 
-It needs no network, to build or to read: equations become MathML, which browsers draw themselves.
+The lessons show their stored outputs. It needs no network, to build or to read:
+equations become MathML, which browsers draw themselves.
 """
 
 import logging
@@ -28,7 +29,18 @@ MANUAL = (
     "teaching",
     "benchmarks",
 )
-STYLE = "math[display=block] { margin: 1em 0; font-size: 1.15em } .md-grid { max-width: 76rem }"
+SOURCES = (
+    "*.md",
+    "docs/*",
+    "data/*.md",
+    "notebooks/*.md",
+    "notebooks/*.ipynb",
+    "notebooks/templates/*.ipynb",
+)
+STYLE = (
+    "math[display=block] { margin: 1em 0; font-size: 1.15em } "
+    ".md-grid { max-width: 76rem }"
+)
 CODE_OR_MATH = re.compile(
     r"(```.*?```|`[^`\n]+`)|\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL
 )
@@ -39,22 +51,22 @@ def mathml(match):
     if code:
         return code
     markup = convert(block or inline, display="block" if block else "inline")
-    return re.sub(
-        r"[*_\[\]|\\]", lambda mark: f"&#{ord(mark[0])};", markup
-    )  # or Markdown would act on them
+    # Escape the marks that Markdown would act on.
+    return re.sub(r"[*_\[\]|\\]", lambda mark: f"&#{ord(mark[0])};", markup)
 
 
 def prose(text):
-    """Markdown with MathML for its equations, links to pages for links to notebooks, and working solutions."""
+    """Markdown with MathML, links to pages for notebooks, and working solutions."""
     text = CODE_OR_MATH.sub(mathml, text).replace("<details>", '<details markdown="1">')
     return re.sub(r"(\]\((?!http)[\w./-]+)\.ipynb", r"\1.md", text)
 
 
 def lesson_page(notebook, page):
     lesson = nbformat.read(notebook, as_version=4)
+    # A check needs a kernel.
     lesson.cells = [
         cell for cell in lesson.cells if "check" not in cell.metadata.get("tags", ())
-    ]  # needs a kernel
+    ]
     for cell in lesson.cells:
         if cell.cell_type == "markdown":
             cell.source = prose(cell.source)
@@ -70,34 +82,21 @@ def lesson_page(notebook, page):
     )
 
 
+def entries(objects):
+    return [f"::: {o.__module__}.{o.__name__}" for o in objects if callable(o)]
+
+
 def api():
     """A mkdocstrings entry for each public name."""
     plots = [getattr(ssa_lib.plots, name) for name in ssa_lib.plots.__all__]
     objects = [getattr(ssa_lib, name) for name in ssa_lib.__all__ if name != "plots"]
-    entries = [
-        [f"::: {o.__module__}.{o.__name__}" for o in group if callable(o)]
-        for group in (objects, plots)
-    ]
-    return "\n\n".join(
-        [
-            "## `ssa_lib`",
-            *entries[0],
-            "## `ssa_lib.plots`",
-            *entries[1],
-            "::: ssa_lib.plots.diagrams",
-        ]
-    )
+    parts = ["## `ssa_lib`", *entries(objects)]
+    parts += ["## `ssa_lib.plots`", *entries(plots), "::: ssa_lib.plots.diagrams"]
+    return "\n\n".join(parts)
 
 
 def stage(folder):
-    for pattern in (
-        "*.md",
-        "docs/*",
-        "data/*.md",
-        "notebooks/*.md",
-        "notebooks/*.ipynb",
-        "notebooks/templates/*.ipynb",
-    ):
+    for pattern in SOURCES:
         for source in ROOT.glob(pattern):
             copy = folder / source.relative_to(ROOT)
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -115,17 +114,30 @@ def stage(folder):
     (folder / "site.css").write_text(STYLE)
 
 
+def navigation():
+    notebooks = sorted(ROOT.glob("notebooks/*.ipynb"))
+    lessons = [f"notebooks/{path.stem}.md" for path in notebooks]
+    manual = [f"docs/{page}.md" for page in MANUAL]
+    templates = [f"notebooks/templates/{name}.md" for name in ("forecast", "sensor")]
+    return [
+        {"Home": "README.md"},
+        {"中文": "README.zh-CN.md"},
+        {"Course": [*lessons, "notebooks/glossary.md"]},
+        {"Manual": [*manual, "docs/api.md", "data/SOURCES.md"]},
+        {"Templates": templates},
+        {"Project": ["CONTRIBUTING.md", "CHANGELOG.md"]},
+    ]
+
+
 def main():
     logging.basicConfig(level=logging.WARNING)
-    lessons = [
-        f"notebooks/{path.stem}.md" for path in sorted(ROOT.glob("notebooks/*.ipynb"))
-    ]
     docstrings = {
         "show_root_heading": True,
         "show_root_full_path": False,
         "show_source": False,
         "heading_level": 3,
     }
+    handlers = {"python": {"paths": [str(ROOT)], "options": docstrings}}
     with tempfile.TemporaryDirectory() as folder:
         stage(Path(folder, "pages"))
         Path(folder, "mkdocs.yml").write_text("site_name: ssa-lib")
@@ -142,35 +154,8 @@ def main():
             },
             extra_css=["site.css"],
             markdown_extensions=["md_in_html", "pymdownx.superfences", "tables"],
-            plugins=[
-                "search",
-                {
-                    "mkdocstrings": {
-                        "handlers": {
-                            "python": {"paths": [str(ROOT)], "options": docstrings}
-                        }
-                    }
-                },
-            ],
-            nav=[
-                {"Home": "README.md"},
-                {"中文": "README.zh-CN.md"},
-                {"Course": [*lessons, "notebooks/glossary.md"]},
-                {
-                    "Manual": [
-                        *(f"docs/{page}.md" for page in MANUAL),
-                        "docs/api.md",
-                        "data/SOURCES.md",
-                    ]
-                },
-                {
-                    "Templates": [
-                        f"notebooks/templates/{name}.md"
-                        for name in ("forecast", "sensor")
-                    ]
-                },
-                {"Project": ["CONTRIBUTING.md", "CHANGELOG.md"]},
-            ],
+            plugins=["search", {"mkdocstrings": {"handlers": handlers}}],
+            nav=navigation(),
         )
         build(config)
     print("Open site/index.html")

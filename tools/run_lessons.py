@@ -1,7 +1,7 @@
 """Execute lessons as a learner would meet them: alone in an empty folder, on one core.
 
-python tools/run_lessons.py            every lesson at its default budget; outputs are saved in place
-python tools/run_lessons.py 01 04      some of them
+python tools/run_lessons.py          every lesson at its default budget, saved in place
+python tools/run_lessons.py 01 04    some of them
 python tools/run_lessons.py 01 --solved --small --seed 1 --out /some/folder
 """
 
@@ -22,6 +22,8 @@ from ssa_lib.resources import NOTEBOOKS
 
 LESSONS = sorted(NOTEBOOKS.glob("[0-9][0-9]*.ipynb"))
 SOLUTION = re.compile(r"<details>.*?```python\n(.*?)```.*?</details>", re.DOTALL)
+CELL_SECONDS = 900  # a cell that takes longer has hung
+SAMPLE_SECONDS = 0.2  # between readings of the memory
 
 
 def tagged(notebook, tag):
@@ -39,16 +41,18 @@ def run(notebook, **parameters):
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "lesson.ipynb")
         nbformat.write(notebook, copy)
-        return run_notebook(copy, copy, parameters, execution_timeout=900)
+        return run_notebook(copy, copy, parameters, execution_timeout=CELL_SECONDS)
 
 
 def execute(lesson, solved=False, small=False, **parameters):
-    """Run a lesson and return it. `solved` puts each hidden solution in the place of its exercise."""
+    """Run a lesson and return it.
+
+    `solved` puts each hidden solution in the place of its exercise.
+    """
     notebook = nbformat.read(lesson, as_version=4)
     if solved:
-        for cell, code in zip(
-            tagged(notebook, "exercise"), solutions(notebook), strict=True
-        ):
+        exercises = tagged(notebook, "exercise")
+        for cell, code in zip(exercises, solutions(notebook), strict=True):
             cell.source = code
     if small:
         parameters = notebook.metadata["ssa_lib"]["small"] | parameters
@@ -56,7 +60,10 @@ def execute(lesson, solved=False, small=False, **parameters):
 
 
 def pasted(lesson, settings=""):
-    """An empty notebook with a lesson's pipeline pasted in, and the code `settings` added to its settings cell."""
+    """An empty notebook with a lesson's pipeline pasted in.
+
+    The code `settings` is added to its settings cell.
+    """
     original = nbformat.read(lesson, as_version=4)
     notebook = nbformat.v4.new_notebook(
         metadata=original.metadata, cells=tagged(original, "pipeline")
@@ -67,36 +74,30 @@ def pasted(lesson, settings=""):
 
 
 def tidy(notebook):
-    """Drop what differs from run to run: papermill's records, widget state and breaks in printed text."""
+    """Drop what differs by run: papermill's records, widget state, breaks in text."""
     CoalesceStreamsPreprocessor().preprocess(notebook, {})
     notebook.metadata = {
         key: notebook.metadata[key]
         for key in ("kernelspec", "language_info", "ssa_lib")
     }
     for cell in notebook.cells:
-        cell.metadata = {
-            key: value
-            for key, value in cell.metadata.items()
-            if key == "tags" and value
-        }
+        tags = cell.metadata.get("tags")
+        cell.metadata = {"tags": tags} if tags else {}
     return notebook
 
 
 def measured(job):
-    """Call `job`. Return its result, the seconds it took, and the peak megabytes of its child processes."""
-    peak, done = 0, threading.Event()
+    """Call `job`. Return its result, its seconds, and its children's peak megabytes."""
+    peak = 0
+    done = threading.Event()
 
     def watch():
         nonlocal peak
-        while not done.wait(0.2):
+        while not done.wait(SAMPLE_SECONDS):
             with suppress(psutil.Error):
-                peak = max(
-                    peak,
-                    sum(
-                        child.memory_info().rss
-                        for child in psutil.Process().children(recursive=True)
-                    ),
-                )
+                children = psutil.Process().children(recursive=True)
+                memory = sum(child.memory_info().rss for child in children)
+                peak = max(peak, memory)
 
     threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
