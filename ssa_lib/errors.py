@@ -12,9 +12,8 @@ class InputError(ValueError):
 def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Refuse a value that is not one of `choices`."""
     if value not in list(choices):
-        raise InputError(
-            f"{name}={value!r} is not known: choose from {', '.join(map(repr, choices))}."
-        )
+        listed = ", ".join(map(repr, choices))
+        raise InputError(f"{name}={value!r} is not known: choose from {listed}.")
 
 
 def require_count(name: str, value: Any, least: int = 1) -> None:

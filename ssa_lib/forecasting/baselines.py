@@ -1,4 +1,4 @@
-"""The simple forecasts: the rivals that a model must beat, and the bases it corrects."""
+"""The simple forecasts: rivals that a model must beat, and bases that it corrects."""
 
 from dataclasses import dataclass, replace
 from typing import Self

@@ -81,7 +81,7 @@ class Features:
         collinear: str,
         repair: bool,
     ) -> Self:
-        """Every column but `target` and `known` is an input of which we read the past."""
+        """Of every column but `target` and `known`, only the past is read."""
         series = training[target]
         past_encoder = Encoder.fit(training.drop(columns=[target, *known]))
         known_encoder = Encoder.fit(training[known])

@@ -130,9 +130,11 @@ class FittedForecaster:
         features["past"] = Encoder(**features["past"])
         features["known"] = Encoder(**features["known"])
         teams = {name: team_from_plain(team) for name, team in plain["teams"].items()}
-        rebuilt = {
-            "features": Features(**features),
-            "baselines": Baselines(**plain["baselines"]),
-            "teams": teams,
-        }
-        return cls(**plain | rebuilt)
+        return cls(
+            features=Features(**features),
+            baselines=Baselines(**plain["baselines"]),
+            spreads=plain["spreads"],
+            teams=teams,
+            widths=plain["widths"],
+            recent=plain["recent"],
+        )

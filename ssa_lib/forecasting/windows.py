@@ -1,6 +1,5 @@
-"""Splits in time, and windows. An *origin* is the last row that a forecast reads."""
+"""Cutting a series into windows."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,35 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ssa_lib.errors import InputError, require_count
+from ssa_lib.models.examples import ahead, behind
 from ssa_lib.tables import Grid
-
-PARTS = ("training", "validation", "test")
-_SUM_TOLERANCE = 1e-6  # shares such as thirds do not sum to exactly 1
-
-
-def split_rows(n_rows: int, shares: Sequence[float]) -> dict[str, range]:
-    """Consecutive row ranges for the training, validation and test parts."""
-    if (
-        np.shape(shares) != (len(PARTS),)
-        or min(shares) <= 0
-        or abs(sum(shares) - 1) > _SUM_TOLERANCE
-    ):
-        raise InputError(
-            f"split={shares!r} is not allowed: "
-            "give three shares that sum to 1, like (0.7, 0.15, 0.15)."
-        )
-    edges = [0, round(n_rows * shares[0]), round(n_rows * (1 - shares[2])), n_rows]
-    return {part: range(edges[i], edges[i + 1]) for i, part in enumerate(PARTS)}
-
-
-def behind(values: np.ndarray, origins: np.ndarray, window: int) -> np.ndarray:
-    """The `window` rows that end at each origin."""
-    return values[origins[:, None] + np.arange(1 - window, 1)]
-
-
-def ahead(values: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
-    """The `horizon` rows that follow each origin."""
-    return values[origins[:, None] + np.arange(1, horizon + 1)]
 
 
 def run_lengths(present: np.ndarray) -> np.ndarray:

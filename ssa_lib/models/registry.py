@@ -3,6 +3,7 @@
 import inspect
 import zlib
 from contextlib import suppress
+from typing import TypeAlias
 
 from optuna.distributions import IntDistribution
 from sklearn.base import BaseEstimator, is_classifier
@@ -17,7 +18,8 @@ from ssa_lib.models.pls import PLSFamily
 from ssa_lib.models.regressor import RegressorFamily
 from ssa_lib.models.svr import SVRFamily
 
-ModelChoice = str | Builder | BaseEstimator  # a name, a Keras builder or a regressor
+# A name, a Keras builder or a scikit-learn regressor.
+ModelChoice: TypeAlias = str | Builder | BaseEstimator
 
 FAMILIES: dict[str, Family] = {
     "lstm": LSTMFamily(),

@@ -21,6 +21,7 @@ class Estimator(BaseEstimator, ABC):
     So setting an argument changes the next fit, and never the model in hand.
     """
 
+    _kind: ClassVar[str]  # the public class, even for a user's subclass of it
     _settings_class: ClassVar[type]
     settings_: Any
 
@@ -70,14 +71,13 @@ class Estimator(BaseEstimator, ABC):
         }
         save_model(folder, self._kind, state)
 
-    _kind: ClassVar[str]  # the public class, even for a user's subclass of it
-
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         """Rebuild what `save` wrote."""
         estimator = cls(**state["settings"])
         estimator.settings_ = estimator._copy_settings()
-        vars(estimator).update(state["results"])
+        for name, value in state["results"].items():
+            setattr(estimator, name, value)
         estimator._restore(state["fitted"])
         return estimator
 
@@ -97,4 +97,5 @@ def team_as_plain(team: Team) -> list[dict[str, Any]]:
 
 def team_from_plain(members: list[dict[str, Any]]) -> Team:
     """The reverse of `team_as_plain`."""
-    return [Member(**each | {"family": family_for(each["family"])}) for each in members]
+    team = [Member(**plain) for plain in members]
+    return [replace(each, family=family_for(each.family)) for each in team]

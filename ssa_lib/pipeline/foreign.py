@@ -38,8 +38,9 @@ _SCIKIT_LEARN_PARTS = re.compile(
 def _untrusted(file: Path, names: list[str]) -> InputError:
     listed = ", ".join(names)
     return InputError(
-        f"{file.name} uses {listed}, which a saved model does not hold: if you trust "
-        "the model, define or import each, and pass them as load(folder, trusted=[...])."
+        f"{file.name} uses {listed}, which a saved model does not hold: "
+        "if you trust the model, define or import each, "
+        "and pass them as load(folder, trusted=[...])."
     )
 
 

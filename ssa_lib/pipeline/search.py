@@ -73,7 +73,8 @@ class Search:
         identity: Mapping[str, Any] | None = None,
     ) -> optuna.Study:
         """Search. If nothing in `space` can vary, one trial is enough."""
-        arguments = {"first": first, "data": identity} | self._arguments()
+        arguments: dict[str, Any] = {"first": first, "data": identity}
+        arguments |= self._arguments()
         if all(distribution.single() for distribution in space.values()):
             arguments["n_trials"] = 1
         return tune(objective, space or _nothing_to_search(), **arguments)

@@ -57,8 +57,9 @@ def with_changes(
                 f"space[{name!r}]={change!r} is not allowed: "
                 "give one value or an Optuna distribution."
             )
-        is_range = isinstance(change, BaseDistribution)
-        space[name] = change if is_range else fixed_at(change)
+        if not isinstance(change, BaseDistribution):
+            change = fixed_at(change)
+        space[name] = change
         for value in extremes(space[name]):
             if choices and name in choices:
                 require_choice(name, value, choices[name])

@@ -123,7 +123,7 @@ def loss_curves(model: "Forecaster", ax: Axes | None = None) -> Axes:
         linestyle=":",
         label="epoch kept",
     )
-    ax.set(xlabel="Epoch", ylabel=f"{model.loss.upper()} (scaled)")
+    ax.set(xlabel="Epoch", ylabel=f"{model.settings_.loss.upper()} (scaled)")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend()
     return ax
@@ -144,7 +144,7 @@ def score_bars(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def _band(ax: Axes, rows: pd.DataFrame, model: "Forecaster", label: str) -> Axes:
     blue = COLORS["blue"]
     few = len(rows) < _FEW_ROWS
-    interval = f"{model.coverage:.0%} interval"
+    interval = f"{model.settings_.coverage:.0%} interval"
     if len(rows) == 1:
         ax.vlines(
             rows.index,
@@ -166,7 +166,7 @@ def _band(ax: Axes, rows: pd.DataFrame, model: "Forecaster", label: str) -> Axes
             label=interval,
         )
     ax.plot(rows["forecast"], color=blue, marker="." if few else "", label=label)
-    ax.set(xlabel=_time_label(rows.index), ylabel=literal(model.target))
+    ax.set(xlabel=_time_label(rows.index), ylabel=literal(model.settings_.target))
     _legend_above(ax)
     return ax
 
@@ -182,7 +182,7 @@ def backtest(
     By default, `step` is the horizon.
     """
     ax = new_axes(ax)
-    step = step or model.horizon
+    step = step or model.settings_.horizon
     rows = model.backtest_.query("step == @step").set_index("time").tail(last)
     ax.plot(rows["actual"], color=COLORS["black"], linewidth=1, label="actual")
     unit = "steps" if step > 1 else "step"
@@ -215,7 +215,9 @@ def forecast(
     """
     ax = new_axes(ax)
     actual = model.backtest_.groupby("time")["actual"].first()
-    recent = actual.tail(max(_CONTEXT_ROWS, _CONTEXT_HORIZONS * model.horizon))
+    recent = actual.tail(
+        max(_CONTEXT_ROWS, _CONTEXT_HORIZONS * model.settings_.horizon)
+    )
     ax.plot(recent, color=COLORS["black"], linewidth=1, label="actual")
     if predicted is None:
         predicted = model.predict()

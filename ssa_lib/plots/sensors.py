@@ -57,7 +57,7 @@ def estimates(sensor: "SoftSensor", target: Any = None, ax: Axes | None = None) 
             color=COLORS["blue"],
             label="tuned" if first else "",
         )
-        if sensor.group is not None and len(batches) <= _MOST_LABELS:
+        if sensor.settings_.group is not None and len(batches) <= _MOST_LABELS:
             ax.text(
                 places.mean(),
                 1,
@@ -67,7 +67,9 @@ def estimates(sensor: "SoftSensor", target: Any = None, ax: Axes | None = None) 
                 transform=ax.get_xaxis_transform(),
             )
         start += len(part)
-    xlabel = "Test row" if sensor.group is None else "Test row, batch by batch"
+    xlabel = (
+        "Test row" if sensor.settings_.group is None else "Test row, batch by batch"
+    )
     ax.set(xlabel=xlabel, ylabel=name)
     ax.legend()
     return ax

@@ -66,9 +66,9 @@ def trial_shares(
     return shares, 0.0
 
 
-def _for_target(member: Member, target: int, share: float, **more: int) -> Member:
+def _for_target(member: Member, target: int, share: float) -> Member:
     components = [member.params["components"][target]]
-    params = member.params | {"components": components} | more
+    params = member.params | {"components": components}
     return replace(member, params=params, share=float(share), output=target)
 
 
@@ -87,8 +87,10 @@ def _team(
     places = np.flatnonzero(shares)
     team = []
     for number, place in enumerate(places):
-        turn = {"member": number, "members": len(places)}  # they share a long table
-        team.append(_for_target(members[place], target, shares[place], **turn))
+        member = _for_target(members[place], target, shares[place])
+        # The members divide a long table's rows between them.
+        member.params |= {"member": number, "members": len(places)}
+        team.append(member)
     if pls_share:
         team.append(_for_target(pls.member, target, pls_share))
     return team
@@ -100,7 +102,7 @@ def blend(
     """A team for each target."""
     trials = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
     cube = Cube(space)
-    points = np.array([cube.encode(objective.fixed | each.params) for each in trials])
+    points = np.array([cube.encode(each.params) for each in trials])
     team = []
     for target in range(len(pls.errors)):
         team += _team(target, trials, points, objective, pls)

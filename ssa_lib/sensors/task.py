@@ -169,7 +169,8 @@ class SensorTask(Task):
             if count < least:
                 raise InputError(
                     f"{part} has {count} row(s) usable for {name!r}, and needs "
-                    f"{least}: add rows or batches, or leave out an input that has gaps."
+                    f"{least}: add rows or batches, "
+                    "or leave out an input that has gaps."
                 )
 
     def _samples(self, rows: np.ndarray, scales: Scales, most: int | None) -> Samples:
