@@ -13,12 +13,8 @@ COSTS = pd.DataFrame({"error": [0.020, 0.025, 0.040, 0.080], "size": [60, 30, 15
 def test_topsis_gives_the_reference_scores_best_first():
     ranked = topsis(COSTS)
     assert ranked.index.tolist() == [2, 1, 3, 0]
-    assert ranked["closeness"].sort_index().round(4).tolist() == [
-        0.4418,
-        0.6640,
-        0.7524,
-        0.5582,
-    ]
+    closeness = ranked["closeness"].sort_index().round(4)
+    assert closeness.tolist() == [0.4418, 0.6640, 0.7524, 0.5582]
 
 
 def test_weights_and_benefits():
@@ -38,20 +34,18 @@ def test_a_front_of_one_point():
 
 
 def test_duplicates_and_dominated_points_go():
-    assert pareto_front([(1, 10), (1, 10), (2, 5), (3, 6)]).to_numpy().tolist() == [
-        [1, 10],
-        [2, 5],
-    ]
+    front = pareto_front([(1, 10), (1, 10), (2, 5), (3, 6)])
+    assert front.to_numpy().tolist() == [[1, 10], [2, 5]]
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])
 def test_front_agrees_with_the_definition(width):
     points = np.random.default_rng(width).integers(0, 8, (60, width))
-    best = {
-        tuple(p)
-        for p in points
-        if not any((q <= p).all() and (q < p).any() for q in points)
-    }
+
+    def is_dominated(point):
+        return any((other <= point).all() and (other < point).any() for other in points)
+
+    best = {tuple(point) for point in points if not is_dominated(point)}
     assert list(map(tuple, pareto_front(points).to_numpy())) == sorted(best)
 
 

@@ -2,6 +2,7 @@
 
 import collections
 import math
+import os
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,7 +19,7 @@ from optuna.distributions import (
 
 from ssa_lib import InputError, plots, tune
 from ssa_lib.optimizers import OPTIMIZERS
-from ssa_lib.search import tuning
+from ssa_lib.search import loop
 from ssa_lib.search.space import Cube
 
 LINE = {"x": FloatDistribution(0, 1)}
@@ -50,7 +51,7 @@ def table(study):
 
 
 def counted(objective, stop_at=None):
-    """The objective, which Ctrl-C interrupts at one call, and the list of its finished calls."""
+    """The objective, interrupted by Ctrl-C at one call, and its finished calls."""
     calls = []
 
     def wrapped(params):
@@ -66,26 +67,22 @@ def counted(objective, stop_at=None):
 def test_budget_is_exact_and_a_resumed_search_is_the_unbroken_one(name, tmp_path):
     whole, calls = counted(staged)
     expected = tune(whole, SPACE, 37, optimizer=name)
-    assert (
-        len(expected.trials)
-        == 37
-        == len(calls) + sum("repeat_of" in t.user_attrs for t in expected.trials)
-    )
-    (before, early), (after, late) = counted(staged, stop_at=14), counted(staged)
+    repeats = sum("repeat_of" in trial.user_attrs for trial in expected.trials)
+    assert len(expected.trials) == len(calls) + repeats == 37
+    before, early = counted(staged, stop_at=14)
+    after, late = counted(staged)
     with pytest.warns(UserWarning, match="Interrupted"):
         part = tune(before, SPACE, 37, optimizer=name, storage=tmp_path / "log.db")
     assert part.best_value == min(loss(params) + 1 / 3 for params in early)
-    assert table(
-        tune(after, SPACE, 37, optimizer=name, storage=tmp_path / "log.db")
-    ) == table(expected)
+    resumed = tune(after, SPACE, 37, optimizer=name, storage=tmp_path / "log.db")
+    assert table(resumed) == table(expected)
     assert early + late == calls
 
 
 def test_integers_are_drawn_evenly():
     cube = Cube({"n": IntDistribution(1, 3)})
-    assert collections.Counter(
-        cube.decode([u])["n"] for u in np.linspace(0, 1, 300)
-    ) == {1: 100, 2: 100, 3: 100}
+    decoded = [cube.decode([unit])["n"] for unit in np.linspace(0, 1, 300)]
+    assert collections.Counter(decoded) == {1: 100, 2: 100, 3: 100}
     for name in ("random", "guided"):
         study = tune(lambda params: 0, cube.space, 240, optimizer=name)
         counts = collections.Counter(trial.params["n"] for trial in study.trials)
@@ -93,13 +90,11 @@ def test_integers_are_drawn_evenly():
 
 
 def test_cube_round_trip():
-    cube = Cube(
-        SPACE
-        | {
-            "step": FloatDistribution(0, 1, step=0.25),
-            "even": IntDistribution(2, 10, step=2),
-        }
-    )
+    stepped = {
+        "step": FloatDistribution(0, 1, step=0.25),
+        "even": IntDistribution(2, 10, step=2),
+    }
+    cube = Cube(SPACE | stepped)
     points = np.vstack(
         [np.zeros(5), np.ones(5), np.random.default_rng(0).random((50, 5))]
     )
@@ -154,10 +149,8 @@ def test_repeats_are_copied_and_guided_has_none_until_the_space_is_used_up():
     )
     assert len(calls) == 25
     assert not any("repeat_of" in trial.user_attrs for trial in study.trials[10:25])
-    assert (
-        study.trials[-1].value
-        == study.trials[study.trials[-1].user_attrs["repeat_of"]].value
-    )
+    repeat = study.trials[-1]
+    assert repeat.value == study.trials[repeat.user_attrs["repeat_of"]].value
 
 
 def test_pruning_stops_poor_trials():
@@ -191,12 +184,13 @@ def test_first_configurations_notes_and_two_objectives(tmp_path):
 
 def test_timeout_starts_no_trial_after_the_deadline(monkeypatch):
     objective, calls = counted(lambda params: params["x"])
-    monkeypatch.setattr(tuning, "time", SimpleNamespace(monotonic=lambda: len(calls)))
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: len(calls)))
     assert len(tune(objective, LINE, timeout=5.5).trials) == len(calls) == 6
 
 
 def test_a_log_of_another_search_is_refused(tmp_path):
-    rows, path = np.arange(5.0), tmp_path / "log.db"
+    rows = np.arange(5.0)
+    path = tmp_path / "log.db"
 
     def objective(params):
         return params["x"] * rows.sum()
@@ -216,17 +210,73 @@ def test_a_log_of_another_search_is_refused(tmp_path):
         tune(objective, LINE, 4, storage=path)
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["a?b%20.db", "a%20b.db", "5% #1.db", "{run}.db", "麻雀 é/ü.db", "C:\\logs\\a.db"],
+)
+@pytest.mark.parametrize("kind", [str, Path])
+def test_any_file_name_is_taken_as_it_is(name, kind, tmp_path, monkeypatch):
+    if os.name == "nt" and set(name) & set("?:"):
+        pytest.skip("not a relative file name on Windows")
+    monkeypatch.chdir(tmp_path)
+    objective, calls = counted(lambda params: params["x"])
+    tune(objective, LINE, 2, storage=kind(name))
+    tune(objective, LINE, 3, storage=kind(name))
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert files == [tmp_path / name]
+    assert len(calls) == 3
+
+
+def test_a_url_names_the_same_log_as_its_file(tmp_path):
+    objective, calls = counted(lambda params: params["x"])
+    tune(objective, LINE, 2, storage=f"sqlite:///{tmp_path / 'log.db'}")
+    tune(objective, LINE, 3, storage=tmp_path / "log.db")
+    assert len(calls) == 3
+
+
+@pytest.mark.filterwarnings("ignore:Choices for a categorical")
+@pytest.mark.parametrize("name", ["guided", "ssa", "tpe", "nsga2"])
+@pytest.mark.parametrize(
+    "choices", [[(4, 2), (8, 4), (8,)], list(np.arange(3)), [None, {0: 1}, [2, (3,)]]]
+)
+def test_choices_that_json_would_change_are_stored_and_resumed(name, choices, tmp_path):
+    def score(params):
+        assert repr(params["choice"]) in map(repr, choices)
+        return params["x"] + choices.index(params["choice"])
+
+    space = LINE | {"choice": CategoricalDistribution(choices)}
+    settings = {"optimizer": name, "first": [{"choice": choices[1]}]}
+    expected = tune(score, space, 30, **settings)
+    settings["storage"] = tmp_path / "log.db"
+    with pytest.warns(UserWarning, match="Interrupted"):
+        tune(counted(score, stop_at=13)[0], space, 30, **settings)
+    resumed = tune(score, space, 30, **settings)
+    assert repr(table(resumed)) == repr(table(expected))
+    assert resumed.trials[0].params["choice"] == choices[1]
+    assert all(trial.value == score(trial.params) for trial in resumed.trials)
+
+
+@pytest.mark.filterwarnings("ignore:Choices for a categorical")
+@pytest.mark.parametrize("choices", [[abs, len], [(1, 2), [1, 2]]])
+def test_choices_that_cannot_be_stored_are_refused_at_once(choices, tmp_path):
+    objective, calls = counted(lambda params: 0)
+    space = {"choice": CategoricalDistribution(choices)}
+    with pytest.raises(InputError, match=r"space\['choice'\] has"):
+        tune(objective, space, 4, storage=tmp_path / "log.db")
+    assert not calls
+    assert not list(tmp_path.iterdir())
+
+
 def test_stored_format_1_log_resumes(tmp_path):
     """The log has 6 finished trials of `staged`, and 2 that were running."""
     path = shutil.copy(Path(__file__).parent / "stored" / "search-log-1.db", tmp_path)
     stored = optuna.load_study(study_name=None, storage=f"sqlite:///{path}")
-    old, (objective, calls) = table(stored), counted(staged)
+    old = table(stored)
+    objective, calls = counted(staged)
     study = tune(objective, SPACE, 12, storage=path)
-    assert (
-        table(study)[:6] == old[:6]
-        and calls[:2] == [row[0] for row in old[6:]]
-        and len(calls) == 6
-    )
+    assert table(study)[:6] == old[:6]
+    assert calls[:2] == [row[0] for row in old[6:]]
+    assert len(calls) == 6
     stored.set_user_attr("ssa_lib", {"format": 99})
     with pytest.raises(InputError, match="upgrade"):
         tune(objective, SPACE, 12, storage=path)

@@ -1,4 +1,4 @@
-"""`SparrowSampler` among Optuna's features, and `SparrowSearchCV` among scikit-learn's."""
+"""`SparrowSampler` as a part of Optuna, and `SparrowSearchCV` of scikit-learn."""
 
 import pickle
 
@@ -24,15 +24,15 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ssa_lib import InputError, SparrowSampler, SparrowSearchCV, minimize
 from ssa_lib.optimizers import OPTIMIZERS
-from ssa_lib.search.sampler import _loss
+from ssa_lib.search.flock import trial_loss
 
 PLANE = {"x": FloatDistribution(0, 1), "y": FloatDistribution(0, 1)}
 
 
 def bowl(trial):
-    return (trial.suggest_float("x", 0, 1) - 0.3) ** 2 + (
-        trial.suggest_float("y", 0, 1) - 0.6
-    ) ** 2
+    x = trial.suggest_float("x", 0, 1)
+    y = trial.suggest_float("y", 0, 1)
+    return (x - 0.3) ** 2 + (y - 0.6) ** 2
 
 
 def optimize(objective, n_trials, sampler, **options):
@@ -103,6 +103,35 @@ def test_overlapping_trials_get_different_points_and_plots_work(name):
     plt.close()
 
 
+@pytest.mark.parametrize("name", ["guided", "ssa", "pso"])
+@pytest.mark.parametrize("direction", ["minimize", "maximize"])
+def test_reused_sampler_forgets_an_earlier_study_of_the_same_name(name, direction):
+    sampler = SparrowSampler(name, 0)
+    optimize(lambda t: -bowl(t), 25, sampler, study_name="any", direction=direction)
+    reused = optimize(bowl, 25, sampler, study_name="any")
+    assert points(reused) == points(optimize(bowl, 25, SparrowSampler(name, 0)))
+
+
+@pytest.mark.parametrize("name", ["guided", "ssa"])
+def test_one_sampler_serves_two_studies_that_began_alike(name):
+    sampler = SparrowSampler(name, 0)
+    study = optimize(bowl, 11, sampler, study_name="any")
+    fork = optuna.create_study(sampler=sampler, study_name="any")
+    fork.add_trials(study.trials)
+    for _ in range(14):
+        fork.optimize(lambda trial: -bowl(trial), 1)
+        study.optimize(bowl, 1)
+    assert points(study) == points(optimize(bowl, 25, SparrowSampler(name, 0)))
+
+
+def test_reused_sampler_forgets_a_study_deleted_from_its_database(tmp_path):
+    stored = {"storage": f"sqlite:///{tmp_path / 'study.db'}", "study_name": "any"}
+    sampler = optimize(lambda t: -bowl(t), 14, SparrowSampler(seed=0), **stored).sampler
+    optuna.delete_study(**stored)
+    reused = optimize(bowl, 14, sampler, **stored)
+    assert points(reused) == points(optimize(bowl, 14, SparrowSampler(seed=0)))
+
+
 def test_pruned_trial_is_put_on_the_scale_of_final_values():
     earlier = [
         create_trial(value=final, intermediate_values={0: first})
@@ -112,7 +141,7 @@ def test_pruned_trial_is_put_on_the_scale_of_final_values():
         create_trial(state=TrialState.PRUNED, intermediate_values={0: first})
         for first in (15, 24)
     ]
-    assert [_loss(trial, earlier, 1) for trial in pruned] == [2, 7]
+    assert [trial_loss(trial, earlier, 1) for trial in pruned] == [2, 7]
 
 
 def test_sampler_refuses_two_objectives():
@@ -122,16 +151,29 @@ def test_sampler_refuses_two_objectives():
         )
 
 
+def one_metric(model, x, y):
+    return model.score(x, y)
+
+
+def two_metrics(model, x, y):
+    return {"score": model.score(x, y), "worst": -np.abs(model.predict(x) - y).max()}
+
+
 @pytest.mark.parametrize(
     "scoring",
-    [{"scoring": "r2"}, {"scoring": ["r2", "neg_max_error"], "refit": "neg_max_error"}],
+    [
+        {"scoring": "r2"},
+        {"scoring": ["r2", "neg_max_error"], "refit": "neg_max_error"},
+        {"scoring": {"fit": "r2", "own": one_metric}, "refit": "own"},
+        {"scoring": one_metric, "refit": "any name"},
+        {"scoring": two_metrics, "refit": "worst"},
+        {"scoring": two_metrics, "refit": "score"},
+    ],
 )
 def test_search_agrees_with_a_grid_over_the_same_points(scoring):
     x, y = load_diabetes(return_X_y=True, as_frame=True)
-    model, space = (
-        make_pipeline(StandardScaler(), Ridge()),
-        {"ridge__alpha": FloatDistribution(1, 1e4, log=True)},
-    )
+    model = make_pipeline(StandardScaler(), Ridge())
+    space = {"ridge__alpha": FloatDistribution(1, 1e4, log=True)}
     shared = {"cv": GroupKFold(3), "return_train_score": True, **scoring}
     extra = {
         "groups": np.arange(len(y)) // 20,
@@ -152,10 +194,26 @@ def test_search_agrees_with_a_grid_over_the_same_points(scoring):
         "best_score_",
         "best_index_",
         "n_splits_",
+        "multimetric_",
         "n_features_in_",
     ):
         assert getattr(search, name) == getattr(grid, name)
     assert pickle.loads(pickle.dumps(search)).score(x, y) == grid.score(x, y)
+
+
+@pytest.mark.parametrize(("refit", "n_jobs"), [(True, 1), (False, 1), ("best", 2)])
+def test_refit_must_name_a_metric_of_a_callable_scorer(refit, n_jobs):
+    calls = []
+
+    def scorer(model, x, y):
+        calls.append(model)
+        return {"a": 0, "b": 1}
+
+    space = {"alpha": FloatDistribution(1, 2)}
+    search = SparrowSearchCV(Ridge(), space, scoring=scorer, refit=refit, n_jobs=n_jobs)
+    with pytest.raises(InputError, match=f"refit={refit!r} .* from 'a', 'b'"):
+        search.fit(*load_diabetes(return_X_y=True))
+    assert len(calls) <= search.cv
 
 
 def test_search_is_a_classifier_that_nests_and_survives_failures():
@@ -171,9 +229,8 @@ def test_search_is_a_classifier_that_nests_and_survives_failures():
         search.set_params(
             space={"criterion": CategoricalDistribution(["gini", "wrong"])}, n_trials=10
         ).fit(x, y)
-    assert search.best_params_ == {"criterion": "gini"} and search.predict_proba(
-        x
-    ).shape == (150, 3)
+    assert search.best_params_ == {"criterion": "gini"}
+    assert search.predict_proba(x).shape == (150, 3)
     assert np.isnan(search.cv_results_["mean_test_score"]).sum() == 5
     with pytest.raises(InputError, match="'depth' is not known"):
         search.set_params(space={"depth": IntDistribution(1, 4)}).fit(x, y)

@@ -1,4 +1,4 @@
-"""One call of an objective, as it runs in a worker. Whatever happens, an `Outcome` comes back."""
+"""One call of an objective in a worker. Whatever happens, an `Outcome` comes back."""
 
 import json
 import time
@@ -23,51 +23,69 @@ class Outcome:
 
 def failure(error: BaseException) -> Outcome:
     """A failed trial, with its cause on one line."""
-    return Outcome(
-        "FAIL", notes={"cause": " ".join(f"{type(error).__name__}: {error}".split())}
-    )
+    words = f"{type(error).__name__}: {error}".split()
+    return Outcome("FAIL", notes={"cause": " ".join(words)})
 
 
 def attempt(
     number: int,
     objective: Objective,
     params: dict[str, Any],
-    bars: Sequence[float],
+    thresholds: Sequence[float],
     n_objectives: int,
 ) -> tuple[int, Outcome]:
-    """Call the objective for trial `number`. If it yields scores, stop it at the first that is above its bar."""
+    """Call the objective for trial `number`.
+
+    If it yields a loss after each stage, prune it at the first that is above that
+    stage's threshold.
+    """
     start = time.perf_counter()
     try:
-        outcome = _judge(objective(dict(params)), bars, n_objectives)
+        result = objective(dict(params))
+        if isinstance(result, Generator):
+            outcome = _run_stages(result, thresholds, n_objectives)
+        else:
+            outcome = _completed(result, [], n_objectives)
     except (Exception, SystemExit) as error:
-        outcome = (
-            Outcome("PRUNED")
-            if type(error).__name__ == "TrialPruned"
-            else failure(error)
-        )
+        # By name, so that a worker need not import Optuna.
+        is_pruned = type(error).__name__ == "TrialPruned"
+        outcome = Outcome("PRUNED") if is_pruned else failure(error)
     outcome.notes["seconds"] = time.perf_counter() - start
     return number, outcome
 
 
-def _judge(result: Any, bars: Sequence[float], n_objectives: int) -> Outcome:
+def _run_stages(
+    stages: Generator[float, None, Any], thresholds: Sequence[float], n_objectives: int
+) -> Outcome:
     reports: list[float] = []
-    if isinstance(result, Generator):
-        steps = result
+    while True:
         try:
-            while True:
-                reports.append(float(next(steps)))
-                if len(reports) <= len(bars) and reports[-1] > bars[len(reports) - 1]:
-                    return Outcome("PRUNED", reports=reports)
+            report = float(next(stages))
         except StopIteration as end:
-            result = reports[-1] if end.value is None and reports else end.value
+            result = end.value
+            break
+        stage = len(reports)
+        reports.append(report)
+        if stage < len(thresholds) and report > thresholds[stage]:
+            return Outcome("PRUNED", reports=reports)
+    if result is None and reports:
+        result = reports[-1]
+    return _completed(result, reports, n_objectives)
+
+
+def _completed(result: Any, reports: list[float], n_objectives: int) -> Outcome:
     notes = dict(result) if isinstance(result, dict) else {"value": result}
     value = notes.pop("value")
     values = np.asarray(value, dtype=float).ravel()
     if len(values) != n_objectives or not np.isfinite(values).all():
         raise ValueError(
-            f"the objective returned {value}, where {n_objectives} finite number(s) were expected"
+            f"the objective returned {value}, "
+            f"where {n_objectives} finite number(s) were expected"
         )
-    plain = json.loads(
-        json.dumps(notes, default=lambda note: getattr(note, "tolist", note.__repr__)())
-    )
-    return Outcome("COMPLETE", values.tolist(), reports, plain)
+    plain_notes = json.loads(json.dumps(notes, default=_plain))
+    return Outcome("COMPLETE", values.tolist(), reports, plain_notes)
+
+
+def _plain(note: Any) -> Any:
+    """What the log keeps of a note that JSON cannot hold."""
+    return note.tolist() if hasattr(note, "tolist") else repr(note)

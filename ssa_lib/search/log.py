@@ -1,29 +1,31 @@
-"""The trial log: an Optuna study in memory, mirrored to a database when the search is stored."""
+"""The trial log: an Optuna study in memory, mirrored to a database if it is stored."""
 
-import functools
-import hashlib
-import inspect
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import optuna
-import pandas as pd
+from optuna.storages import BaseStorage, InMemoryStorage, RDBStorage
 from optuna.trial import FrozenTrial, TrialState
-from sqlalchemy.exc import DatabaseError
 
 from ssa_lib.errors import InputError
-from ssa_lib.search.attempt import Objective, Outcome
+from ssa_lib.search.attempt import Outcome
+from ssa_lib.search.choices import (
+    any_choices,
+    as_json,
+    storable_space,
+    translate,
+    translate_params,
+)
 from ssa_lib.search.space import Space
+from ssa_lib.search.storage import Storage, open_storage
 
 FORMAT = 1
 STUDY_NAME = "ssa-lib"
-_TABLES = (np.ndarray, pd.DataFrame, pd.Series)
 
 
-def new_study(n_objectives: int, storage: Any = None) -> optuna.Study:
+def new_study(
+    n_objectives: int, storage: str | BaseStorage | None = None
+) -> optuna.Study:
     """Create or open a minimising study, without Optuna's announcement."""
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -38,151 +40,117 @@ def new_study(n_objectives: int, storage: Any = None) -> optuna.Study:
         optuna.logging.set_verbosity(verbosity)
 
 
-def tables_used_by(objective: Any, seen: tuple[Any, ...] = ()) -> dict[str, Any]:
-    """The arrays and DataFrames that an objective names, directly or through functions of its own module."""
-    if isinstance(objective, functools.partial):
-        named = {
-            f"argument {i}": value for i, value in enumerate(objective.args, 1)
-        } | objective.keywords
-        named["function"] = objective = objective.func
-    elif inspect.isfunction(objective):
-        scope = inspect.getclosurevars(objective)
-        defaults = {
-            name: p.default
-            for name, p in inspect.signature(objective).parameters.items()
-        }
-        named, seen = (
-            {**scope.globals, **scope.nonlocals, **defaults},
-            (*seen, objective),
-        )
-    else:
-        named = getattr(getattr(objective, "__self__", objective), "__dict__", {})
-    found = {name: value for name, value in named.items() if isinstance(value, _TABLES)}
-    for value in named.values():
-        if (
-            inspect.isfunction(value)
-            and value.__module__ == objective.__module__
-            and value not in seen
-        ):
-            found |= tables_used_by(value, seen)
-    return found
-
-
-def _fingerprint(value: Any) -> str:
-    if not isinstance(value, _TABLES):
-        return repr(value)
-    rows = pd.DataFrame(
-        np.atleast_2d(value).reshape(value.size, 1)
-        if isinstance(value, np.ndarray)
-        else value
-    )
-    digest = hashlib.sha256(
-        pd.util.hash_pandas_object(rows).to_numpy().tobytes()
-    ).hexdigest()
-    return f"a table of shape {value.shape} with checksum {digest[:12]}"
-
-
-def identity(
-    objective: Objective, space: Space, data: Mapping[str, Any] | None, **settings: Any
-) -> dict[str, str]:
-    """Everything that a resumed search must share with the stored one, by name."""
-    data = tables_used_by(objective) if data is None else data
-    return (
-        {f"data {name!r}": _fingerprint(value) for name, value in data.items()}
-        | {
-            f"parameter {name!r}": repr(distribution)
-            for name, distribution in space.items()
-        }
-        | {name: repr(value) for name, value in settings.items()}
-    )
-
-
-def _copy_sampler_notes(source: Any, target: Any) -> None:
-    """Copy what a sampler keeps on the study, such as NSGA-II's parents."""
-    if notes := source.get_study_system_attrs(
-        source.get_study_id_from_name(STUDY_NAME)
-    ):
-        key = target.get_study_id_from_name(STUDY_NAME)
-        for name in notes.keys() - target.get_study_system_attrs(key).keys():
-            target.set_study_system_attr(key, name, notes[name])
-
-
 class TrialLog:
-    """Trials are proposed in memory and stored whole, so a kill never leaves half a trial on disk."""
+    """The trials of one search.
 
-    def __init__(self, n_objectives: int) -> None:
-        self._stores: list[Any] = [optuna.storages.InMemoryStorage()]
-        self._studies = [new_study(n_objectives, self._stores[0])]
-        self.study = self._studies[0]
+    They are proposed in memory and stored whole, so a kill never leaves half a trial
+    on disk.
 
-    def mirror(self, storage: str | os.PathLike[str], expected: dict[str, str]) -> None:
-        """Store the log in a SQLite file or at a database URL, and take over the trials already there."""
-        url = str(storage)
-        if "://" not in url:
-            Path(url).parent.mkdir(parents=True, exist_ok=True)
-            url = f"sqlite:///{url}"
-        try:
-            store = optuna.storages.RDBStorage(url)
-        except DatabaseError as error:
-            raise InputError(
-                f"{storage} is not a search log ({error.orig}): name a new file."
-            ) from error
-        stored = new_study(len(self.study.directions), store)
-        if "ssa_lib" not in stored.user_attrs:
-            stored.set_user_attr("ssa_lib", {"format": FORMAT, "identity": expected})
-        header = stored.user_attrs["ssa_lib"]
-        if header["format"] > FORMAT:
-            raise InputError(
-                f"{storage} has log format {header['format']}, newer than {FORMAT}: upgrade ssa-lib."
-            )
-        for name in header["identity"] | expected:
-            was, now = (
-                header["identity"].get(name, "absent"),
-                expected.get(name, "absent"),
-            )
-            if was != now:
-                raise InputError(
-                    f"{storage} holds another search: {name} was {was} and is now {now}. "
-                    "Restore it, or store this search in a new file."
-                )
-        self.study.add_trials(stored.trials)
-        _copy_sampler_notes(store, self._stores[0])
-        self._stores.append(store)
-        self._studies.append(stored)
+    Args:
+        space: The caller's space, in which `params` and `close` answer.
+        sampled_space: The same as the sampler sees it, in which `trials` are kept.
+        n_objectives: How many losses a trial has.
+    """
+
+    def __init__(self, space: Space, sampled_space: Space, n_objectives: int) -> None:
+        self.space = space
+        self.sampled_space = sampled_space
+        self.n_objectives = n_objectives
+        self._memory = InMemoryStorage()
+        self._database: RDBStorage | None = None
+        self.study = new_study(n_objectives, self._memory)
+
+    def mirror(self, storage: Storage, identity: dict[str, str]) -> None:
+        """Store the log from now on, and take over the trials already stored."""
+        self._stored_space = storable_space(self.space)
+        self._database = open_storage(storage)
+        self._stored_study = new_study(self.n_objectives, self._database)
+        _claim(self._stored_study, storage, identity)
+        with any_choices():
+            stored = self._stored_study.trials
+        self.study.add_trials(translate(trial, self.sampled_space) for trial in stored)
+        _copy_sampler_notes(self._database, self._memory)
 
     @property
     def trials(self) -> list[FrozenTrial]:
         """Every trial so far, not copied."""
         return self.study.get_trials(deepcopy=False)
 
-    def begin(self, space: Space) -> FrozenTrial:
+    def params(self, trial: FrozenTrial) -> dict[str, Any]:
+        """A trial's parameters, as the objective takes them."""
+        return translate_params(trial.params, self.sampled_space, self.space)
+
+    def enqueue(self, params: Mapping[str, Any]) -> None:
+        """Give the next trial these parameters."""
+        sampled = translate_params(params, self.space, self.sampled_space)
+        self.study.enqueue_trial(sampled)
+
+    def begin(self) -> FrozenTrial:
         """Ask the study's sampler for a trial and record it as running."""
-        number = self.study.ask(dict(space)).number
+        number = self.study.ask(dict(self.sampled_space)).number
         trial = self.trials[number]
-        for store, stored in zip(self._stores[1:], self._studies[1:], strict=True):
-            _copy_sampler_notes(self._stores[0], store)
-            stored.add_trial(trial)
+        if self._database is not None:
+            _copy_sampler_notes(self._memory, self._database)
+            stored = translate(trial, self._stored_space)
+            stored.system_attrs = as_json(trial.system_attrs)  # holds `first`'s values
+            with any_choices():
+                self._stored_study.add_trial(stored)
         return trial
 
     def finish(self, number: int, outcome: Outcome) -> None:
-        """Record a trial's outcome. The state goes last, which makes the record complete."""
-        for store in reversed(self._stores):
-            key = store.get_trial_id_from_study_id_trial_number(
-                store.get_study_id_from_name(STUDY_NAME), number
-            )
-            for step, report in enumerate(outcome.reports):
-                store.set_trial_intermediate_value(key, step, report)
-            for name, note in outcome.notes.items():
-                store.set_trial_user_attr(key, name, note)
-            store.set_trial_state_values(key, TrialState[outcome.state], outcome.values)
+        """Record a trial's outcome, on disk first."""
+        if self._database is not None:
+            _record(self._database, number, outcome)
+        _record(self._memory, number, outcome)
 
     def close(self) -> optuna.Study:
         """Release the database, and return the finished trials as a study."""
-        for store in self._stores[1:]:
-            store.engine.dispose()
+        if self._database is not None:
+            self._database.engine.dispose()
         finished = [trial for trial in self.trials if trial.state.is_finished()]
-        if len(finished) == len(self.trials):
+        if len(finished) == len(self.trials) and self.sampled_space is self.space:
             return self.study
-        study = new_study(len(self.study.directions))
-        study.add_trials(finished)
+        study = new_study(self.n_objectives)
+        study.add_trials(translate(trial, self.space) for trial in finished)
         return study
+
+
+def _claim(stored: optuna.Study, storage: Storage, identity: dict[str, str]) -> None:
+    """Mark a new log as this search's, and refuse the log of another."""
+    if "ssa_lib" not in stored.user_attrs:
+        stored.set_user_attr("ssa_lib", {"format": FORMAT, "identity": identity})
+    header = stored.user_attrs["ssa_lib"]
+    if header["format"] > FORMAT:
+        raise InputError(
+            f"{storage} has log format {header['format']}, newer than {FORMAT}: "
+            "upgrade ssa-lib."
+        )
+    for name in header["identity"] | identity:
+        was = header["identity"].get(name, "absent")
+        now = identity.get(name, "absent")
+        if was != now:
+            raise InputError(
+                f"{storage} holds another search: {name} was {was} and is now {now}. "
+                "Restore it, or store this search in a new file."
+            )
+
+
+def _record(store: BaseStorage, number: int, outcome: Outcome) -> None:
+    """Write an outcome. The state goes last, which makes the record complete."""
+    study_id = store.get_study_id_from_name(STUDY_NAME)
+    trial_id = store.get_trial_id_from_study_id_trial_number(study_id, number)
+    for step, report in enumerate(outcome.reports):
+        store.set_trial_intermediate_value(trial_id, step, report)
+    for name, note in outcome.notes.items():
+        store.set_trial_user_attr(trial_id, name, note)
+    store.set_trial_state_values(trial_id, TrialState[outcome.state], outcome.values)
+
+
+def _copy_sampler_notes(source: BaseStorage, target: BaseStorage) -> None:
+    """Copy what a sampler keeps on the study, such as NSGA-II's parents."""
+    notes = source.get_study_system_attrs(source.get_study_id_from_name(STUDY_NAME))
+    if not notes:
+        return
+    study_id = target.get_study_id_from_name(STUDY_NAME)
+    for name in notes.keys() - target.get_study_system_attrs(study_id).keys():
+        target.set_study_system_attr(study_id, name, notes[name])

@@ -2,10 +2,12 @@
 
 import os
 import re
+import sqlite3
 from pathlib import Path
 
+from optuna.storages import RDBStorage
 from sqlalchemy.engine import make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from ssa_lib.errors import InputError
 
@@ -13,6 +15,29 @@ Storage = str | os.PathLike[str]
 
 _URL = re.compile(r"[\w+]{2,}://")  # one letter would be a Windows drive
 _SQLITE_HEADER = b"SQLite format 3\0"  # the first bytes of every SQLite file
+
+
+def open_storage(storage: Storage) -> RDBStorage:
+    """Connect to the database. A new file is created, with its directories."""
+    name = os.fspath(storage)
+    try:
+        return RDBStorage(name) if _URL.match(name) else _open_file(name)
+    except DatabaseError as error:
+        raise InputError(
+            f"{name} is not a search log ({error.orig}): name a new file."
+        ) from error
+
+
+def _open_file(name: str) -> RDBStorage:
+    path = Path(name).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+    def connect() -> sqlite3.Connection:
+        return sqlite3.connect(path, check_same_thread=False)
+
+    # In a URL, SQLAlchemy would interpret a name's ? and %, and Optuna its braces.
+    # So this URL only says "a SQLite file", and `connect` says which.
+    return RDBStorage("sqlite:///unused", engine_kwargs={"creator": connect})
 
 
 def check_storage(storage: object) -> None:

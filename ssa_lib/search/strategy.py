@@ -11,6 +11,7 @@ from optuna.samplers import BaseSampler, NSGAIISampler, TPESampler, nsgaii
 from ssa_lib.errors import InputError
 from ssa_lib.optimizers import describe_search, make_optimizer
 from ssa_lib.optimizers.base import Swarm, counted
+from ssa_lib.search.choices import numbered_space
 from ssa_lib.search.sampler import SparrowSampler, seed_for
 from ssa_lib.search.space import Space
 
@@ -62,6 +63,10 @@ class Strategy:
     def sees_running_trials(self) -> bool:
         """Whether it can add to a batch that a stored search left unfinished."""
         return self.optimizer in ("guided", "tpe", "nsga2")
+
+    def sampled(self, space: Space) -> Space:
+        """The space as the samplers see it. Optuna's own need plain choices."""
+        return numbered_space(space) if self.sparrows is None else space
 
     def must_wait(self, study: optuna.Study) -> bool:
         """Whether the next proposal needs the results of running trials."""

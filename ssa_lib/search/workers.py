@@ -1,27 +1,32 @@
-"""Worker processes, through joblib: how many fit, and none left behind."""
+"""Parallel calls, through joblib: how many workers fit, and where they run."""
 
-import os
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import queue
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import joblib
 import psutil
-from joblib.externals.loky import get_reusable_executor
-from joblib.parallel import LokyBackend, get_active_backend
+from joblib.parallel import (
+    LokyBackend,
+    MultiprocessingBackend,
+    ParallelBackendBase,
+    SequentialBackend,
+    get_active_backend,
+)
 
 from ssa_lib.errors import InputError
+from ssa_lib.search.pool import Pool, PoolBackend
 
 _CONTAINER_LIMITS = (
-    "/sys/fs/cgroup/memory.max",
-    "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+    "/sys/fs/cgroup/memory.max",  # cgroup v2
+    "/sys/fs/cgroup/memory/memory.limit_in_bytes",  # cgroup v1
 )
-_IDLE_WORKER_BYTES = 300e6
-_nested = ContextVar("nested", default=False)
+_IDLE_WORKER_BYTES = 300e6  # allowed for a worker's interpreter and imports
+_open_pool: ContextVar[Pool | None] = ContextVar("open_pool", default=None)
 
 
 def check_jobs(n_jobs: object) -> None:
@@ -35,50 +40,73 @@ def check_jobs(n_jobs: object) -> None:
 
 
 def affordable_jobs(n_jobs: int | None, bytes_each: float = 0, most: int = 4) -> int:
-    """`n_jobs`, or for None a worker a core, as far as the container's CPU quota and memory allow."""
+    """`n_jobs`, or for None a worker a core, within the CPU quota and free memory."""
     if n_jobs is not None:
         return n_jobs
+    fit_in_memory = int(_free_bytes() / (_IDLE_WORKER_BYTES + bytes_each))
+    return max(1, min(joblib.cpu_count(), most, fit_in_memory))
+
+
+def _free_bytes() -> int:
     free = psutil.virtual_memory().available
-    for limit in _CONTAINER_LIMITS:
+    for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # no container, or "max"
-            free = min(
-                free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss
-            )
-    return max(
-        1, min(joblib.cpu_count(), most, int(free / (_IDLE_WORKER_BYTES + bytes_each)))
-    )
+            limit = int(Path(path).read_text())
+            used = psutil.Process().memory_info().rss
+            free = min(free, limit - used)
+    return free
 
 
-def _exit_with(parent_id: int) -> None:
-    """End this worker when its parent ends, even if the parent was killed outright."""
+class _Parallel(joblib.Parallel):
+    """A `joblib.Parallel` that can be used again after an error."""
 
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            parent = psutil.Process(parent_id)
-            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.25)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    def __call__(self, calls: Iterable[Any]) -> Any:
+        if not self._running:
+            # joblib keeps the calls it had fetched ahead, and would run them first.
+            self._ready_batches: queue.Queue[Any] = queue.Queue()
+        return super().__call__(calls)
 
 
 @contextmanager
 def workers(n_jobs: int | None, return_as: str = "list") -> Iterator[joblib.Parallel]:
-    """A `joblib.Parallel` on the active backend. Local processes live until the outermost block ends."""
+    """A `joblib.Parallel` on the active backend, which leaves no process behind.
+
+    In place of joblib's local processes it uses a pool of its own. Blocks inside this
+    one share that pool, and so have no more workers than it has.
+    """
     check_jobs(n_jobs)
-    n_jobs = None if n_jobs is None else int(n_jobs)
-    local = (
-        isinstance(get_active_backend()[0], LokyBackend)
-        and joblib.effective_n_jobs(n_jobs) > 1
-    )
-    watchdog = {"initializer": _exit_with, "initargs": (os.getpid(),)} if local else {}
-    outermost, token = not _nested.get(), _nested.set(True)
+    if n_jobs is not None:
+        n_jobs = int(n_jobs)
+    backend, _ = get_active_backend()
+    with ExitStack() as stack:
+        # Not `isinstance`: Ray's cluster backend, for one, inherits from one of these.
+        if type(backend) in (LokyBackend, MultiprocessingBackend):
+            n_workers = joblib.effective_n_jobs(n_jobs)
+            if n_workers == 1:
+                backend = SequentialBackend()
+            else:
+                pool = stack.enter_context(_shared_pool(n_workers, backend))
+                backend = PoolBackend(pool, n_workers)
+        in_process = isinstance(backend, SequentialBackend)
+        if not (in_process or backend.supports_return_generator):
+            return_as = "list"
+        parallel = _Parallel(
+            n_jobs, backend, return_as, batch_size=1, pre_dispatch="n_jobs"
+        )
+        yield stack.enter_context(parallel)
+
+
+@contextmanager
+def _shared_pool(size: int, backend: ParallelBackendBase) -> Iterator[Pool]:
+    """The pool of an enclosing block, or else a new one until this block ends."""
+    pool = _open_pool.get()
+    if pool is not None:
+        yield pool
+        return
+    pool = Pool(size, backend)
+    token = _open_pool.set(pool)
     try:
-        with joblib.Parallel(
-            n_jobs, return_as=return_as, batch_size=1, pre_dispatch="n_jobs", **watchdog
-        ) as run:
-            yield run
+        yield pool
     finally:
-        _nested.reset(token)
-        if local and outermost:
-            get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+        pool.close()
+        _open_pool.reset(token)
