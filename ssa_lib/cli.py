@@ -92,6 +92,18 @@ def _add_shared(command: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where the files go (default: results)",
     )
+    add(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="start no trial after this time",
+    )
+    add(
+        "--storage",
+        type=lambda path: str(Path(path).absolute()),
+        metavar="DB",
+        help="a log to resume the search from",
+    )
     _add_reading(command)
 
 
@@ -133,7 +145,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="COL",
         help="columns known in advance, with their coming values in FILE",
     )
-    add("--network", choices=["lstm", "cnn-lstm"])
+    add("--network", help="lstm, cnn-lstm, gru, bilstm or attention: you get that one")
     add("--layers", type=int, choices=[1, 2])
     add(
         "--recipe", choices=["corrected", "plain"], help="plain is the published recipe"
@@ -152,18 +164,6 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="the most epochs of a training (default: 30)",
     )
-    add(
-        "--timeout",
-        type=float,
-        metavar="SECONDS",
-        help="start no trial after this time",
-    )
-    add(
-        "--storage",
-        type=lambda path: str(Path(path).absolute()),
-        metavar="DB",
-        help="a log to resume the search from",
-    )
     _add_shared(forecast)
 
     sensor = commands.add_parser(
@@ -172,7 +172,7 @@ def _parser() -> argparse.ArgumentParser:
     add = sensor.add_argument
     add("--target", nargs="+", metavar="COL", help="the columns to estimate")
     add("--group", metavar="COL", help="the batch column: whole batches are held out")
-    add("--model", choices=["svr", "bp"])
+    add("--model", help="svr (default), bp, pls, or a network such as lstm")
     add("--lags", type=int, metavar="N", help="earlier rows to read too")
     add(
         "--shuffle",

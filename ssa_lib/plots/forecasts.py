@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.ticker import Locator, MaxNLocator, MultipleLocator
 
+from ssa_lib.errors import InputError
 from ssa_lib.plots.style import COLORS, literal, new_axes
 
 if TYPE_CHECKING:
@@ -113,8 +114,13 @@ def correlations(inputs: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 def loss_curves(model: "Forecaster", ax: Axes | None = None) -> Axes:
     """The winning network's training and validation loss, and the epoch kept."""
-    ax = new_axes(ax)
     history = model.history_
+    if history.empty:
+        raise InputError(
+            "This model does not train by epoch, so it has no loss curves: "
+            "look at plots.search_progress(model.study_) instead."
+        )
+    ax = new_axes(ax)
     ax.plot(history["training"], marker=".", label="training (with dropout)")
     ax.plot(history["validation"], marker=".", label="validation")
     ax.axvline(
@@ -123,7 +129,8 @@ def loss_curves(model: "Forecaster", ax: Axes | None = None) -> Axes:
         linestyle=":",
         label="epoch kept",
     )
-    ax.set(xlabel="Epoch", ylabel=f"{model.settings_.loss.upper()} (scaled)")
+    loss = getattr(model.settings_, "loss", "mse")  # a sensor has no choice
+    ax.set(xlabel="Epoch", ylabel=f"{loss.upper()} (scaled)")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend()
     return ax

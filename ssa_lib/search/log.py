@@ -16,10 +16,15 @@ from ssa_lib.search.choices import (
     translate,
     translate_params,
 )
-from ssa_lib.search.space import Space
+from ssa_lib.search.space import Space, extremes
 from ssa_lib.search.storage import Storage, open_storage
 
 FORMAT = 1
+_OLD_SENSOR_NAMES = {
+    "data 'pls_components'",
+    "data 'pls_errors'",
+    "data 'trend_components'",
+}
 STUDY_NAME = "ssa-lib"
 
 
@@ -68,6 +73,7 @@ class TrialLog:
         _claim(self._stored_study, storage, identity)
         with any_choices():
             stored = self._stored_study.trials
+        stored = [_with_fixed(trial, self._stored_space) for trial in stored]
         self.study.add_trials(translate(trial, self.sampled_space) for trial in stored)
         _copy_sampler_notes(self._database, self._memory)
 
@@ -125,14 +131,31 @@ def _claim(stored: optuna.Study, storage: Storage, identity: dict[str, str]) -> 
             f"{storage} has log format {header['format']}, newer than {FORMAT}: "
             "upgrade ssa-lib."
         )
-    for name in header["identity"] | identity:
-        was = header["identity"].get(name, "absent")
+    stored_identity = _migrated(header["identity"], identity)
+    for name in stored_identity | identity:
+        was = stored_identity.get(name, "absent")
         now = identity.get(name, "absent")
         if was != now:
             raise InputError(
                 f"{storage} holds another search: {name} was {was} and is now {now}. "
                 "Restore it, or store this search in a new file."
             )
+
+
+def _migrated(stored: dict[str, str], identity: dict[str, str]) -> dict[str, str]:
+    """A sensor's log from 0.1.0 named fewer things, and three that no longer exist."""
+    if not _OLD_SENSOR_NAMES <= stored.keys() or _OLD_SENSOR_NAMES <= identity.keys():
+        return stored
+    return identity | {name: stored[name] for name in stored.keys() - _OLD_SENSOR_NAMES}
+
+
+def _with_fixed(trial: FrozenTrial, space: Space) -> FrozenTrial:
+    """A stored trial, with any fixed parameters that such a log left out."""
+    for name in space.keys() - trial.params.keys():
+        if space[name].single():
+            trial.params[name] = extremes(space[name])[0]
+            trial.distributions[name] = space[name]
+    return trial
 
 
 def _record(store: BaseStorage, number: int, outcome: Outcome) -> None:

@@ -22,8 +22,12 @@ from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend import get_context
 from joblib.parallel import LokyBackend, ParallelBackendBase
 
-# joblib caps the threads of OpenMP and BLAS, but not TensorFlow's.
-_TENSORFLOW_THREADS = {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
+_TENSORFLOW_SETTINGS = {
+    # joblib caps the threads of OpenMP and BLAS, but not TensorFlow's.
+    "TF_NUM_INTRAOP_THREADS": "1",
+    "TF_NUM_INTEROP_THREADS": "1",
+    "TF_CPP_MIN_LOG_LEVEL": "2",  # errors only: or each worker repeats its greeting
+}
 _SECONDS_BETWEEN_LOOKS = 0.25  # so also the longest that a worker outlives its parent
 
 
@@ -54,7 +58,7 @@ class Pool:
 
     def __init__(self, size: int, backend: ParallelBackendBase) -> None:
         self.size = size
-        self._environment = backend._prepare_worker_env(size) | _TENSORFLOW_THREADS
+        self._environment = backend._prepare_worker_env(size) | _TENSORFLOW_SETTINGS
         # `temp_folder`, `max_nbytes` and `mmap_mode`, as `parallel_config` sets them.
         self._memmapping = joblib.Parallel(backend="sequential")._backend_kwargs
         self._closed = False
