@@ -1,4 +1,4 @@
-"""Memory of a long one-worker search, and how time and memory grow with the rows of a simulated 20-column table.
+"""Memory of a long one-worker search, and how time and memory grow with the rows.
 
 python benchmarks/forecast_memory.py
 """
@@ -13,18 +13,19 @@ import psutil
 from common import publish, simulated_table, timed
 
 import ssa_lib as ssa
-from ssa_lib.forecasting.task import Task
+from ssa_lib.pipeline.objective import Objective
 
 
 def measure(frame, target, n_trials):
     """Runs in a fresh process, which is its own only worker."""
-    sizes, trial = [], Task.trial
+    sizes = []
+    trial = Objective.__call__
 
-    def watched(task, params):
+    def watched(objective, params):
         sizes.append(psutil.Process().memory_info().rss / 1e6)
-        return trial(task, params)
+        return trial(objective, params)
 
-    Task.trial = watched
+    Objective.__call__ = watched
     _, seconds = timed(
         ssa.Forecaster(target, 7, n_trials=n_trials, n_jobs=1, progress=False).fit,
         frame,

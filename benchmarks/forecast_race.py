@@ -1,6 +1,6 @@
-"""The default 40-trial Forecaster against Keras `fit` tuned by Optuna's TPE with median pruning, one step ahead.
+"""The default 40-trial Forecaster against Keras `fit` under Optuna, one step ahead.
 
-python benchmarks/forecast_race.py [FILE TARGET]      (default: the bundled daily weather)
+python benchmarks/forecast_race.py [FILE TARGET]      (default: the bundled weather)
 """
 
 import sys
@@ -8,10 +8,8 @@ import tempfile
 import time
 from datetime import datetime
 
-import keras
 import keras_peer
 import matplotlib.pyplot as plt
-import numpy as np
 import optuna
 import pandas as pd
 from common import DOCS, publish
@@ -46,50 +44,17 @@ with tempfile.TemporaryDirectory() as folder:
     record("ssa-lib", model.study_, began, errors, model.scores_.loc["tuned", "rmse"])
 
     began = time.time()
-    problem = keras_peer.plain_problem(frame, target)
-    unit = problem.features.scalers["target"][1, 0]
-    study = optuna.create_study(
-        sampler=optuna.samplers.TPESampler(seed=0), pruner=optuna.pruners.MedianPruner()
-    )
-    space = problem.space | {  # the published ranges, which are linear
+    task = keras_peer.plain_task(frame, target)
+    space = task.space | {  # the published ranges, which are linear
         "units": optuna.distributions.IntDistribution(16, 128),
         "batch_size": optuna.distributions.IntDistribution(16, 128),
     }
-    keras.utils.set_random_seed(0)
-    best = (np.inf, None)
-    for _ in range(40):
-        trial = study.ask(space)
-
-        def report(epoch, logs, trial=trial):
-            trial.report(logs["val_loss"], epoch)
-            if trial.should_prune():
-                raise optuna.TrialPruned
-
-        callbacks = [
-            keras.callbacks.EarlyStopping(patience=10, restore_best_weights=True),
-            keras.callbacks.ReduceLROnPlateau(factor=0.5, patience=3, min_delta=0),
-            keras.callbacks.LambdaCallback(on_epoch_end=report),
-        ]
-        try:
-            network = keras_peer.fit(problem, trial.params, 30, callbacks)
-        except optuna.TrialPruned:
-            study.tell(trial, state=optuna.trial.TrialState.PRUNED)
-            continue
-        study.tell(trial, loss := min(network.history.history["val_loss"]))
-        best = min(best, (loss, network), key=lambda pair: pair[0])
-    best[1].save(f"{folder}/peer.keras")
-    x, y = keras_peer.windows(problem, "test", study.best_params["window"])
-    errors = [
-        unit * trial.value**0.5 if trial.state.name == "COMPLETE" else None
-        for trial in study.trials
-    ]
-    record(
-        "Keras + Optuna",
-        study,
-        began,
-        errors,
-        unit * ssa.score(y, best[1].predict(x, verbose=0))["rmse"],
-    )
+    study, network = keras_peer.search(task, keras_peer.published, space, 40)
+    network.save(f"{folder}/peer.keras")
+    (fold,) = task.validation_folds(quick=False)
+    rmse = keras_peer.rmse_on_test_part(task, network, study.best_params, fold.training)
+    errors = [t.value if t.state.name == "COMPLETE" else None for t in study.trials]
+    record("Keras + Optuna", study, began, errors, rmse)
 
 table = pd.DataFrame(rows).T.rename_axis("method")
 publish(

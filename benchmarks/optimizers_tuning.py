@@ -1,8 +1,9 @@
-"""Real tuning problems: the best validation loss after 40 trials, as a mean over 10 seeds.
+"""Real tuning problems: the best validation loss after 40 trials, over 10 seeds.
 
 python benchmarks/optimizers_tuning.py
 
-`guided` runs as `tune` runs it, in batches of four. Optuna's TPE runs one trial at a time, which favours it.
+`guided` runs as `tune` runs it, in batches of four. Optuna's TPE runs one trial at a
+time, which favours it.
 None of these problems was used to develop `guided`. The peer's runs are cached.
 """
 
@@ -27,7 +28,9 @@ from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
 import ssa_lib as ssa
-from ssa_lib.forecasting.training import Examples, train
+from ssa_lib.models.examples import Examples, Windows
+from ssa_lib.models.lstm import LSTMFamily
+from ssa_lib.models.training import last
 
 SVR_SPACE = {
     "C": Float(0.01, 1e3, log=True),
@@ -57,7 +60,7 @@ LSTM = {
 
 
 def holdout(model, x, y, **fixed):
-    """The objective of a scikit-learn model: RMSE in standard deviations, or log loss, on 40% of the rows."""
+    """A model's RMSE in standard deviations, or its log loss, on 40% of the rows."""
     classifier = hasattr(model, "predict_proba")
     x_fit, x_check, y_fit, y_check = train_test_split(
         x, y if classifier else scale(y), test_size=0.4, random_state=0
@@ -75,15 +78,24 @@ def holdout(model, x, y, **fixed):
 
 
 def lstm(series):
-    """The objective of an LSTM that forecasts one step: validation RMSE in standard deviations."""
+    """An LSTM that forecasts one step: validation RMSE in standard deviations."""
     rows = scale(series.dropna().to_numpy()[:620, None]).astype(np.float32)
-    parts = [
-        Examples(rows, rows[:, :0], at, rows[at + 1])
-        for at in (np.arange(26, 410), np.arange(410, 602))
-    ]
-    return lambda params: (
-        train(params, *parts, [params["rate"]] * 3, seed=0).loss ** 0.5
-    )
+
+    def examples(origins, window):
+        return Examples(
+            Windows(rows, origins, window, rows[:, :0], 1), rows[origins + 1]
+        )
+
+    def objective(params):
+        training = examples(np.arange(26, 410), params["window"])
+        validation = examples(np.arange(410, 602), params["window"])
+        rates = [params["rate"]] * 3
+        params = params | {"base": "linear"}  # so that the outputs start at zero
+        return (
+            last(LSTMFamily().train(params, training, rates, 0, validation)).loss ** 0.5
+        )
+
+    return objective
 
 
 @functools.cache

@@ -1,9 +1,10 @@
-"""Wall time of the two sensor searches against the usual tools. Run it on an otherwise idle machine.
+"""Wall time of the two sensor searches against the usual tools, on an idle machine.
 
 python benchmarks/sensors_speed.py DATA_FOLDER
 
-The folder holds energy_efficiency.csv. The SVR searches and the grid run on one core. Keras repeats a sample of
-the network trials with its own thread pool, and its time is scaled up to all of the distinct trials.
+The folder holds energy_efficiency.csv. The SVR searches and the grid run on one core.
+Keras repeats a sample of the network trials with its own thread pool, and its time is
+scaled up to all of the distinct trials.
 """
 
 import argparse
@@ -22,12 +23,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 import ssa_lib as ssa
-from ssa_lib.sensors import bp, svr
-from ssa_lib.sensors.training import Training, standardised, whitener
+from ssa_lib.models import bp, svr
+from ssa_lib.models.geometry import whitener
 
 
 def svr_against_grid(n_batches=13, side=20):
-    """Both see the same rows and folds, and the grid spans the sensor's own ranges of C and gamma."""
+    """Both see the same rows and folds, and the same ranges of C and gamma."""
     table = ssa.load_dataset("penicillin").query("batch <= @n_batches")
     settings = {
         "target": "penicillin",
@@ -39,7 +40,9 @@ def svr_against_grid(n_batches=13, side=20):
     problem = ssa.SoftSensor(**settings).check(table)
     x, y = problem.x, problem.y[:, 0]
     c, gamma = (
-        np.geomspace(svr.SPACE[name].low, svr.SPACE[name].high, side)
+        np.geomspace(
+            svr.SVRFamily.space[name].low, svr.SVRFamily.space[name].high, side
+        )
         for name in ("C", "gamma")
     )
     grid = GridSearchCV(
@@ -96,38 +99,26 @@ def svr_against_grid(n_batches=13, side=20):
     )
 
 
-def keras_trial(training, x, y, params):
-    """The same network, loss, batch size and number of steps. Returns the validation error."""
+def keras_trial(training, validation, params):
+    """The validation error of the same network, loss, batch size and steps."""
     import keras
 
-    matrix = whitener(training.z, params["whitening"]) * np.sqrt(x.shape[1])
-    penalty = keras.regularizers.L2(params["penalty"] / bp.BATCH / y.shape[1])
+    n_rows, n_outputs = training.y.shape
+    steps = bp.EPOCHS * bp.BATCHES
+    matrix = whitener(training.x, params["whitening"]) * np.sqrt(training.x.shape[1])
+    penalty = keras.regularizers.L2(params["penalty"] / bp.BATCH_SIZE / n_outputs)
     hidden = keras.layers.Dense(params["units"], "tanh", kernel_regularizer=penalty)
-    model = keras.Sequential(
-        [hidden, keras.layers.Dense(y.shape[1], kernel_regularizer=penalty)]
-    )
-    model.compile(
-        keras.optimizers.Adam(
-            keras.optimizers.schedules.CosineDecay(params["learning_rate"], bp.STEPS)
-        ),
-        "mse",
-    )
-    epochs = bp.STEPS // math.ceil(len(training.z) / bp.BATCH)
-    model.fit(
-        training.z @ matrix, training.u, batch_size=bp.BATCH, epochs=epochs, verbose=0
-    )
-    mean, scale = training.scales["y"]
-    return np.mean(
-        (
-            np.asarray(model(standardised(training.scales, x) @ matrix))
-            - (y - mean) / scale
-        )
-        ** 2
-    )
+    output = keras.layers.Dense(n_outputs, kernel_regularizer=penalty)
+    model = keras.Sequential([hidden, output])
+    rate = keras.optimizers.schedules.CosineDecay(params["learning_rate"], steps)
+    model.compile(keras.optimizers.Adam(rate), "mse")
+    epochs = steps // math.ceil(n_rows / bp.BATCH_SIZE)
+    model.fit(training.x @ matrix, training.y, bp.BATCH_SIZE, epochs, verbose=0)
+    return np.mean((np.asarray(model(validation.x @ matrix)) - validation.y) ** 2)
 
 
 def bp_against_keras(folder, birds=30, iterations=40, sample=4):
-    """The whole of `fit` is timed for the sensor; only the trials, after a warm-up, for Keras."""
+    """The sensor's whole `fit` is timed, but only Keras's trials, after a warm-up."""
     table = ssa.read_table(folder / "energy_efficiency.csv")
     search = {
         "optimizer": "ssa",
@@ -145,13 +136,9 @@ def bp_against_keras(folder, birds=30, iterations=40, sample=4):
         distinct[i]
         for i in np.random.default_rng(0).choice(len(distinct), sample, replace=False)
     ]
-    problem = sensor.check(table)
-    ((train, held),) = problem.folds
-    data = (
-        Training(problem.x[train], problem.y[train], len(train), 0),
-        problem.x[held],
-        problem.y[held],
-    )
+    task = sensor.check(table)
+    (fold,) = task.validation_folds(quick=True)
+    data = fold.examples(task.usual_member())
     keras_trial(*data, chosen[0].params)
     start = time.perf_counter()
     errors = [keras_trial(*data, trial.params) for trial in chosen]

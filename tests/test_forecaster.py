@@ -1,7 +1,5 @@
-import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +7,6 @@ import pytest
 from optuna.distributions import IntDistribution
 
 import ssa_lib as ssa
-
-STORED = Path(__file__).parent / "stored"
 
 
 def quick(target="load", horizon=3, **options):
@@ -23,7 +19,7 @@ def model(hourly):
     return quick(n_trials=6, epochs=6).fit(hourly())
 
 
-def test_forecast_follows_the_last_row_and_is_close(model, hourly):
+def test_forecast_follows_the_last_row(model):
     forecast = model.predict()
     assert list(forecast.index) == list(
         pd.date_range("2024-01-26", periods=3, freq="h")
@@ -32,8 +28,18 @@ def test_forecast_follows_the_last_row_and_is_close(model, hourly):
         (forecast["lower"] < forecast["forecast"])
         & (forecast["forecast"] < forecast["upper"])
     ).all()
-    assert abs(forecast["forecast"].iloc[0] - hourly()["load"].iloc[-1]) < 20
     assert model.scores_.loc["tuned", "skill"] > 0.2
+
+
+@pytest.mark.parametrize("end", [590, 596, 603])
+def test_the_forecast_is_the_coming_part_of_a_wave(end):
+    hours = np.arange(end + 3)
+    wave = 100 + 20 * np.sin(2 * np.pi * hours / 24)
+    noise = np.random.default_rng(end).normal(0, 0.3, end)
+    times = pd.date_range("2024", periods=end, freq="h")
+    frame = pd.DataFrame({"load": wave[:end] + noise}, times)
+    forecast = quick(network="lstm").fit(frame).predict()["forecast"]
+    np.testing.assert_allclose(forecast, wave[end:], atol=0.6)
 
 
 def test_backtest_starts_at_every_step_and_gives_the_scores(model, hourly):
@@ -199,7 +205,12 @@ def test_forecasts_fall_on_the_calendar_and_survive_saving(step, rows, zone, tmp
         ({"horizon": 700}, 600, "longer than the 600 rows"),
         ({"horizon": 100}, 600, "shorten the horizon"),
         ({"horizon": 0}, 600, "horizon=0"),
-        ({"network": "gru"}, 600, "network='gru'"),
+        ({"network": "rnn"}, 600, "network='rnn'"),
+        ({"coverage": [0.5, 0.9]}, 600, "one share"),
+        ({"coverage": "90%"}, 600, "one share"),
+        ({"split": ("a", "b", "c")}, 600, "three shares"),
+        ({"space": {"window": 1}}, 600, "at least 2"),
+        ({"space": [("units", 8)]}, 600, "give a dict"),
         ({"split": (0.7, 0.3)}, 600, "three shares"),
         ({"known": ["load"]}, 600, "names the target"),
         ({"space": {"unit": 8}}, 600, "'unit' is not known"),
@@ -225,25 +236,29 @@ def test_own_space_and_two_objectives(hourly):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"network": "cnn-lstm", "layers": 2, "known": ["holiday"]}]
+    "options",
+    [
+        {"space": {"base": "linear"}},
+        {"space": {"base": "seasonal_naive"}, "known": ["holiday"]},
+        {"recipe": "plain"},
+        {"recipe": "plain", "network": "cnn-lstm", "layers": 2, "known": ["holiday"]},
+    ],
 )
 def test_keras_model_gives_the_forecast(hourly, options):
     frame = hourly()
     frame.iloc[-3:, 0] = np.nan
-    fitted = quick(recipe="plain", **options).fit(frame)
+    fitted = quick(**{"network": "lstm"} | options).fit(frame)
     x, offset, scale = fitted.keras_inputs()
-    np.testing.assert_allclose(
-        offset + scale * fitted.to_keras()(x).numpy()[0],
-        fitted.predict()["forecast"],
-        rtol=1e-5,
-    )
+    forecast = offset + scale * fitted.to_keras()(x).numpy()
+    np.testing.assert_allclose(forecast[0], fitted.predict()["forecast"], rtol=1e-5)
 
 
 def test_fresh_processes_and_two_workers_give_the_same_trials(model, hourly, tmp_path):
     hourly().to_pickle(tmp_path / "frame.pkl")
     script = (
         "import sys, pandas as pd, ssa_lib as ssa\n"
-        "model = ssa.Forecaster('load', 3, n_trials=6, epochs=6, n_jobs=2).fit(pd.read_pickle('frame.pkl'))\n"
+        "model = ssa.Forecaster('load', 3, n_trials=6, epochs=6, n_jobs=2)\n"
+        "model.fit(pd.read_pickle('frame.pkl'))\n"
         "model.save('model'); assert 'tensorflow' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
@@ -266,27 +281,3 @@ def test_a_stored_search_resumes_and_refuses_other_data(hourly, tmp_path):
         quick(storage=tmp_path / "run.db", horizon=2).fit(hourly())
     with pytest.raises(ssa.InputError, match="table"):
         quick(storage=tmp_path / "run.db").fit(hourly(seed=1))
-
-
-def test_format_1_opens_whole():
-    stored = ssa.load(STORED / "forecaster-1")
-    expected = pd.read_csv(
-        STORED / "forecaster-1" / "expected.csv", index_col="time", parse_dates=True
-    )
-    pd.testing.assert_frame_equal(stored.predict(), expected, rtol=1e-5)
-    assert (len(stored.study_.trials), len(stored.scores_)) == (2, 7)
-    assert "On the test part" in stored.verdict()
-
-
-def test_damaged_and_newer_models_are_explained(model, tmp_path):
-    with pytest.raises(ssa.InputError, match="holds no model.json"):
-        ssa.load(tmp_path)
-    model.save(tmp_path)
-    (tmp_path / "arrays.npz").write_bytes((tmp_path / "arrays.npz").read_bytes()[:500])
-    with pytest.raises(ssa.InputError, match="damaged"):
-        ssa.load(tmp_path)
-    (tmp_path / "model.json").write_text(
-        json.dumps({"format": 99, "kind": "Forecaster"})
-    )
-    with pytest.raises(ssa.InputError, match="format 99.*upgrade"):
-        ssa.load(tmp_path)

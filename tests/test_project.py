@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from plant_faults import FAULTS
 
 from ssa_lib.resources import DATA
 
@@ -92,3 +93,9 @@ def test_links_lead_somewhere(page):
         r"\]\((?!https?:)([\w./-]+\.\w+)[#)]", page.read_text(encoding="utf-8")
     )
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_each_known_fault_can_still_be_planted(name):
+    fault = FAULTS[name]
+    assert read(f"ssa_lib/{fault['file']}").count(fault["right"]) == 1

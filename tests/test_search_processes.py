@@ -283,3 +283,14 @@ def test_calls_given_up_after_an_error_do_not_run_with_the_next(backend):
         with pytest.raises(ZeroDivisionError):
             run(joblib.delayed(invert)(number) for number in range(8))
         assert run(joblib.delayed(abs)(number) for number in range(4)) == [0, 1, 2, 3]
+
+
+def test_one_job_that_is_kept_apart_runs_in_one_other_process():
+    def objective(params):
+        return {"value": params["x"], "process": os.getpid()}
+
+    space = {"x": FloatDistribution(0, 1)}
+    with workers(1, apart=True):
+        study = tune(objective, space, 8, n_jobs=1, progress=False)
+    (process,) = {trial.user_attrs["process"] for trial in study.trials}
+    assert process != os.getpid()

@@ -2,39 +2,17 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from optuna.distributions import FloatDistribution
+from simulated import plant
 
 import ssa_lib as ssa
 from ssa_lib.reports import write_report
 from ssa_lib.sensors.inputs import Inputs
-
-STORED = Path(__file__).parent / "stored"
-
-
-def plant(n_batches=8, length=25):
-    rng, n = np.random.default_rng(0), n_batches * length
-    table = pd.DataFrame(
-        {
-            "run": np.repeat([f"B{i}" for i in range(n_batches)], length),
-            "age": np.tile(np.arange(length) / 2, n_batches),
-            "feed": rng.uniform(0, 3, n),
-            "line": rng.choice(["east", "west"], n),
-        }
-    )
-    titre = (
-        np.sin(2 * table["feed"])
-        + table["age"] / 5
-        + (table["line"] == "east")
-        + rng.normal(0, 0.02, n)
-    )
-    return table.assign(titre=titre, waste=100 * table["feed"] ** 2)
-
 
 TABLE = plant()
 
@@ -248,8 +226,10 @@ def test_saved_sensor_predicts_in_a_fresh_process(fitted, tmp_path):
     )
     assert ssa.load(tmp_path).study_.best_params == fitted.study_.best_params
     code = (
-        "import sys, pandas, ssa_lib; row = pandas.DataFrame({'age': [1], 'feed': 1, 'line': 'east'});"
-        "print(ssa_lib.load(sys.argv[1]).predict(row).iloc[0, 0]); assert 'tensorflow' not in sys.modules"
+        "import sys, pandas, ssa_lib;"
+        "row = pandas.DataFrame({'age': [1], 'feed': 1, 'line': 'east'});"
+        "print(ssa_lib.load(sys.argv[1]).predict(row).iloc[0, 0]);"
+        "assert 'tensorflow' not in sys.modules"
     )
     printed = subprocess.run(
         [sys.executable, "-c", code, tmp_path], capture_output=True, check=True
@@ -257,13 +237,6 @@ def test_saved_sensor_predicts_in_a_fresh_process(fitted, tmp_path):
     assert float(printed) == pytest.approx(
         fitted.predict(TABLE[:1].assign(age=1, feed=1, line="east")).iloc[0, 0]
     )
-
-
-@pytest.mark.parametrize("model", ["svr", "bp"])
-def test_format_1_still_opens(model):
-    rows = pd.read_csv(STORED / f"sensor-{model}-1" / "expected.csv")
-    estimates = ssa.load(STORED / f"sensor-{model}-1").predict(rows)
-    assert np.allclose(estimates[["titre", "waste"]], rows[["titre", "waste"]])
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ class Family(ABC):
     reads_windows = False  # otherwise `x` is a table: an array (example, feature)
     trial_rows = 5000  # the most examples that a trial learns from
     cross_validated = True  # whether a trial can afford several folds
+    trains_apart = False  # in a worker even for one job, so with the workers' settings
     worker_bytes = 0.0  # memory that its libraries take in each worker
 
     @abstractmethod
@@ -86,6 +87,6 @@ class Family(ABC):
         """The state in a form that predicts without the user's code, to be saved."""
         return state
 
-    def most_workers(self) -> int | None:
-        """A limit on the default number of workers, if the hardware sets one."""
-        return None
+    def uses_gpu(self) -> bool:
+        """Whether it trains on a GPU, which several processes cannot share."""
+        return False

@@ -22,6 +22,9 @@ Builder = Callable[[Params, tuple[int, int], int], "keras.Model"]
 class KerasFamily(SequenceFamily):
     """The networks that `build(params, input_shape, horizon)` returns."""
 
+    # TensorFlow's threads and caches can be set only before it starts. As they come,
+    # they would change the rounding, and keep memory for every trial.
+    trains_apart = True
     worker_bytes = 700e6  # TensorFlow, once imported
 
     def __init__(
@@ -36,11 +39,10 @@ class KerasFamily(SequenceFamily):
         """Only the builder knows its parameters."""
         return True
 
-    def most_workers(self) -> int | None:
-        """Several processes cannot share a GPU: the first takes all its memory."""
+    def uses_gpu(self) -> bool:
         import tensorflow as tf
 
-        return 1 if tf.config.get_visible_devices("GPU") else None
+        return bool(tf.config.get_visible_devices("GPU"))
 
     def check(self, params: Params, examples: Examples) -> None:
         from ssa_lib.models.keras_network import assemble, why_unsavable
@@ -63,19 +65,19 @@ class KerasFamily(SequenceFamily):
     def network(
         self, params: Params, examples: Examples, rng: np.random.Generator
     ) -> Network:
-        from ssa_lib.models.keras_network import KerasNetwork, assemble, seeded
+        from ssa_lib.models.keras_network import KerasNetwork, assemble
 
-        with seeded(int(rng.integers(2**31))):
-            return KerasNetwork(assemble(self.build, params, **shape_of(examples)))
+        seed = int(rng.integers(2**31))
+        model = assemble(self.build, params, **shape_of(examples), seed=seed)
+        return KerasNetwork(model)
 
     def portable(self, state: State) -> State:
         """The Keras model itself, which no longer needs its builder."""
-        from ssa_lib.models.keras_network import KerasNetwork, assemble, seeded
+        from ssa_lib.models.keras_network import KerasNetwork, assemble
 
         if "model" in state:
             return state
-        with seeded(0):
-            model = assemble(self.build, state["params"], **state["shape"])
+        model = assemble(self.build, state["params"], **state["shape"])
         KerasNetwork(model).assign(state["weights"])
         return {"model": model}
 

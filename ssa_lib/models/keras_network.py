@@ -22,7 +22,7 @@ _PREDICTED_AT_ONCE = 512  # windows
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
+def _seeded(seed: int) -> Iterator[None]:
     """Keras seeds new layers from Python's generator. Borrow it, and put it back."""
     before = random.getstate()
     random.seed(seed)
@@ -39,15 +39,17 @@ def assemble(
     n_columns: int,
     n_known: int,
     n_outputs: int,
+    seed: int = 0,
 ) -> keras.Model:
     """The builder's network, plus a linear path for any values known in advance."""
-    body = build(dict(params), (steps, n_columns), n_outputs)
-    if not isinstance(body, keras.Model):
-        raise InputError(
-            f"The builder returned a {type(body).__name__}: return a keras.Model."
-        )
     window = keras.Input((steps, n_columns), name="window")
-    output = body(window)
+    with _seeded(seed):
+        body = build(dict(params), (steps, n_columns), n_outputs)
+        if not isinstance(body, keras.Model):
+            raise InputError(
+                f"The builder returned a {type(body).__name__}: return a keras.Model."
+            )
+        output = body(window)
     shape = getattr(output, "shape", "several parts")
     if shape != (None, n_outputs):
         raise InputError(

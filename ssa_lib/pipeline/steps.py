@@ -1,5 +1,7 @@
 """The pipeline: search, select, test once, and refit on all rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +10,12 @@ from joblib import delayed
 
 from ssa_lib.models.family import Params
 from ssa_lib.pipeline.jobs import Jobs
+from ssa_lib.pipeline.search import Search
 from ssa_lib.pipeline.selection import SEARCHED, Selection
 from ssa_lib.pipeline.task import Task
 from ssa_lib.pipeline.team import Fold, Part, Team, combine, fit_member, try_member
 from ssa_lib.search.workers import affordable_jobs, workers
 from ssa_lib.threads import one_thread
-
-_MOST_WORKERS = 4  # by default: a search proposes four trials at a time
 
 
 @dataclass
@@ -31,9 +32,7 @@ class Result:
 
 def run(task: Task) -> Result:
     """The test rows are first read after `select` has made every choice."""
-    search = replace(task.search, n_jobs=n_workers(task))
-    with one_thread(), workers(search.n_jobs, "generator") as pool:
-        jobs = Jobs(pool, search.progress)
+    with _started(task) as (search, jobs):
         objective = task.objective()
         study = search.run(objective, task.space, task.starts, task.identity())
         selection = task.select(study, objective, jobs)
@@ -47,20 +46,28 @@ def run(task: Task) -> Result:
 
 def search_only(task: Task, first: list[Params]) -> optuna.Study:
     """A further search of the same task, which starts from `first`."""
-    search = replace(task.search, n_jobs=n_workers(task))
-    with one_thread():
+    with _started(task) as (search, _):
         return search.run(task.objective(), task.space, first)
+
+
+@contextmanager
+def _started(task: Task) -> Iterator[tuple[Search, Jobs]]:
+    """One set of workers for all the steps."""
+    search = replace(task.search, n_jobs=n_workers(task))
+    apart = task.family.trains_apart and not task.family.uses_gpu()
+    with one_thread(), workers(search.n_jobs, "generator", apart) as pool:
+        yield search, Jobs(pool, search.progress)
 
 
 def n_workers(task: Task) -> int:
     """The user's number or, by default, one a core as far as memory allows."""
+    if task.family.uses_gpu():
+        return 1  # this process has built a network, and so holds the GPU's memory
     if task.search.n_jobs is not None:
         return task.search.n_jobs
     if task.search.n_trials == 1 and not task.family.reads_windows:
         return 1  # starting workers would take longer than the work
-    bytes_each = task.worker_bytes + task.family.worker_bytes
-    most = task.family.most_workers() or _MOST_WORKERS
-    return affordable_jobs(None, bytes_each, most)
+    return affordable_jobs(None, task.worker_bytes + task.family.worker_bytes)
 
 
 def _refit(

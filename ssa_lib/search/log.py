@@ -144,7 +144,7 @@ def _claim(stored: optuna.Study, storage: Storage, identity: dict[str, str]) -> 
 
 def _migrated(stored: dict[str, str], identity: dict[str, str]) -> dict[str, str]:
     """A sensor's log from 0.1.0 named fewer things, and three that no longer exist."""
-    if not _OLD_SENSOR_NAMES <= stored.keys() or _OLD_SENSOR_NAMES <= identity.keys():
+    if not _OLD_SENSOR_NAMES.issubset(stored.keys() - identity.keys()):
         return stored
     return identity | {name: stored[name] for name in stored.keys() - _OLD_SENSOR_NAMES}
 

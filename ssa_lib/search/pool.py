@@ -26,6 +26,8 @@ _TENSORFLOW_SETTINGS = {
     # joblib caps the threads of OpenMP and BLAS, but not TensorFlow's.
     "TF_NUM_INTRAOP_THREADS": "1",
     "TF_NUM_INTEROP_THREADS": "1",
+    # oneDNN keeps memory for each shape of network that it has seen, 12 MB a trial.
+    "TF_ENABLE_ONEDNN_OPTS": "0",
     "TF_CPP_MIN_LOG_LEVEL": "2",  # errors only: or each worker repeats its greeting
 }
 _SECONDS_BETWEEN_LOOKS = 0.25  # so also the longest that a worker outlives its parent
@@ -109,7 +111,8 @@ class PoolBackend(LokyBackend):
     def __init__(self, pool: Pool, n_workers: int) -> None:
         super().__init__()
         self.pool = pool
-        self.n_workers = min(n_workers, pool.size)
+        # Told of one worker, joblib would run the calls in this process instead.
+        self.n_workers = max(2, min(n_workers, pool.size))
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:
         return self.n_workers

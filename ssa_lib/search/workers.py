@@ -68,11 +68,14 @@ class _Parallel(joblib.Parallel):
 
 
 @contextmanager
-def workers(n_jobs: int | None, return_as: str = "list") -> Iterator[joblib.Parallel]:
+def workers(
+    n_jobs: int | None, return_as: str = "list", apart: bool = False
+) -> Iterator[joblib.Parallel]:
     """A `joblib.Parallel` on the active backend, which leaves no process behind.
 
     In place of joblib's local processes it uses a pool of its own. Blocks inside this
-    one share that pool, and so have no more workers than it has.
+    one share that pool, and so have no more workers than it has. One job runs in this
+    process, unless this block or an enclosing one keeps it `apart`.
     """
     check_jobs(n_jobs)
     if n_jobs is not None:
@@ -82,7 +85,7 @@ def workers(n_jobs: int | None, return_as: str = "list") -> Iterator[joblib.Para
         # Not `isinstance`: Ray's cluster backend, for one, inherits from one of these.
         if type(backend) in (LokyBackend, MultiprocessingBackend):
             n_workers = joblib.effective_n_jobs(n_jobs)
-            if n_workers == 1:
+            if n_workers == 1 and not (apart or _open_pool.get()):
                 backend = SequentialBackend()
             else:
                 pool = stack.enter_context(_shared_pool(n_workers, backend))

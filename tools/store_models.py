@@ -1,0 +1,51 @@
+"""Write a small model of each kind to tests/stored, in today's format.
+
+Run it once, when `FORMAT` has been raised. It never replaces a stored model.
+"""
+
+import sys
+from pathlib import Path
+
+import ssa_lib as ssa
+from ssa_lib.pipeline.model_files import FORMAT
+
+TESTS = Path(__file__).parent.parent / "tests"
+sys.path.insert(0, str(TESTS))
+import simulated  # noqa: E402
+
+QUICK = {"n_trials": 2, "epochs": 3, "n_jobs": 1, "progress": False}
+TINY = {"units": 4, "learning_rate": 0.01}
+ATTENTION = TINY | {"heads": 1}
+TREES = simulated.TREES.set_params(n_estimators=2, max_depth=3)
+
+
+def forecaster(**options):
+    return ssa.Forecaster("load", 2, known=["holiday"], **QUICK | options)
+
+
+def sensor(model, **options):
+    return ssa.SoftSensor(["titre", "waste"], model, **QUICK | options)
+
+
+MODELS = {
+    "forecaster": forecaster(network="cnn-lstm", space=TINY | {"filters": 3}),
+    "forecaster-keras": forecaster(network=simulated.attention, space=ATTENTION),
+    "forecaster-trees": forecaster(regressor=TREES),
+    "sensor-svr": sensor("svr", group="run"),
+    "sensor-bp": sensor("bp", group="run"),
+}
+
+for name, model in MODELS.items():
+    folder = TESTS / "stored" / f"{name}-{FORMAT}"
+    if folder.exists():
+        continue
+    if isinstance(model, ssa.Forecaster):
+        table = simulated.hourly(120)
+        table.iloc[-2:, 0] = None
+        expected = model.fit(table).predict().reset_index()
+    else:
+        table = simulated.plant(4)
+        rows = table.tail(4)
+        expected = rows.assign(**model.fit(table).predict(rows)[model.targets_])
+    model.save(folder)
+    expected.to_csv(folder / "expected.csv", index=False)
