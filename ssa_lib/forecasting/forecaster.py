@@ -85,6 +85,7 @@ class Forecaster(ForecastSettings, Estimator):
         periods_: The periods used, in steps.
         left_out_: Columns that could not be used, with the reason.
         warnings_: Any doubts about the result.
+        reading_: The options with which `read_table` reads a new file like the first.
         settings_: The arguments as they were at `fit`.
     """
 
@@ -117,7 +118,7 @@ class Forecaster(ForecastSettings, Estimator):
         forecasts = backtest.table(task.rows.index, task.origins["test"], columns)
         validation = task.validation_errors(result.selection).rename({SEARCHED: name})
 
-        self._keep_search(task.settings, result)
+        self._keep_search(frame, task.settings, result)
         self._fitted = _fitted(task, result, latest_widths)
         self.chosen_ = name if chosen == SEARCHED else chosen
         self.backtest_ = forecasts

@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -37,9 +38,10 @@ class Estimator(BaseEstimator, ABC):
         arguments = clone(self.get_params(deep=False), safe=False)
         return self._settings_class(**arguments)
 
-    def _keep_search(self, settings: Any, result: Result) -> None:
+    def _keep_search(self, table: pd.DataFrame, settings: Any, result: Result) -> None:
         """Set the results that every estimator has."""
         self.settings_ = settings
+        self.reading_ = deepcopy(table.attrs.get("reading", {}))
         self.study_ = result.study
         self.best_params_ = result.selection.best_params
         self.finalists_ = result.selection.finalists

@@ -12,7 +12,9 @@ Plain = dict[str, Any]
 
 def from_format_1(kind: str, old: Plain) -> Plain:
     """Format 1 had a layout for each estimator. Format 2 has teams of members."""
-    return _forecaster(old) if kind == "Forecaster" else _sensor(old)
+    state = _forecaster(old) if kind == "Forecaster" else _sensor(old)
+    state["results"]["reading_"] = {}
+    return state
 
 
 def _member(family: str, params: Plain, state: Plain, **others: Any) -> Plain:

@@ -78,6 +78,7 @@ class SoftSensor(SensorSettings, Estimator):
         targets_: The targets' labels.
         inputs_: The columns used.
         left_out_: The other columns, with the reason.
+        reading_: The options with which `read_table` reads a new file like the first.
         settings_: The arguments as they were at `fit`.
     """
 
@@ -99,7 +100,7 @@ class SoftSensor(SensorSettings, Estimator):
         seen = task.inputs.encoder.transform(table.iloc[task.used_rows])
         assert isinstance(result.all_rows, Samples)
 
-        self._keep_search(task.settings, result)
+        self._keep_search(table, task.settings, result)
         self._inputs = replace(task.inputs, limits=np.quantile(seen, [0, 1], axis=0))
         self._scales = result.all_rows.scales
         self._team = result.fitted[SEARCHED]

@@ -14,8 +14,11 @@ from ssa_lib.tables.files import SHEET_SEPARATOR, is_workbook, read_sheets, read
 from ssa_lib.tables.header import NoTable
 from ssa_lib.tables.layout import Cells, read_cells
 from ssa_lib.tables.numbers import parse_numbers
-from ssa_lib.tables.repairs import Finding, copied_rows
-from ssa_lib.tables.times import index_by_time
+from ssa_lib.tables.ordering import in_order
+from ssa_lib.tables.repairs import Finding
+from ssa_lib.tables.resampling import resample
+from ssa_lib.tables.times import read_time
+from ssa_lib.tables.wide import one_time_a_row
 
 
 def read_table(
@@ -28,6 +31,9 @@ def read_table(
     separator: str | None = None,
     encoding: str | None = None,
     timezone: str | None = None,
+    date_format: str | None = None,
+    step: str | None = None,
+    sort: bool = True,
 ) -> pd.DataFrame:
     """Read delimited text or a workbook as it was saved. `audit` lists the repairs.
 
@@ -67,10 +73,12 @@ def read_table(
             frame, separator, decimal = read_cells(
                 read_text(path, encoding, repairs), separator, decimal, repairs
             )
-        frame = index_by_time(frame, time, dayfirst, repairs)
+        frame, time_options = read_time(frame, time, dayfirst, date_format, repairs)
         frame = parse_numbers(frame, separator, decimal, repairs)
+        frame = one_time_a_row(frame, repairs)
         frame = blank_codes(frame, repairs)
-        frame = _in_order(frame, timezone, repairs)
+        frame = in_order(frame, timezone, sort, repairs)
+        frame = resample(frame, step, repairs)
     except OSError as error:
         raise InputError(
             f"{path} cannot be read ({error.strerror}): "
@@ -78,7 +86,7 @@ def read_table(
         ) from error
     except (InputError, csv.Error) as error:
         raise InputError(f"{path.name}: {error}") from None
-    frame.attrs = {"repairs": repairs}
+    frame.attrs = {"repairs": repairs, "reading": time_options}
     return frame
 
 
@@ -99,47 +107,6 @@ def _first_table(
         "No rows of numbers were found: "
         "check the workbook, or choose another sheet= (--sheet)."
     )
-
-
-def _in_order(
-    frame: pd.DataFrame, timezone: str | None, repairs: list[Finding]
-) -> pd.DataFrame:
-    """Oldest first, with identical rows at one time collapsed."""
-    times = frame.index
-    if not isinstance(times, pd.DatetimeIndex):
-        return frame.reset_index(drop=True)
-    if not times.is_monotonic_increasing:
-        backward = int((times[1:] < times[:-1]).sum())
-        forward = int((times[1:] > times[:-1]).sum())
-        finding = "rows earlier than the row above"
-        repairs.append((times.name, finding, backward, "sorted by time"))
-        if backward > forward:
-            # Reversed, a newest-first file has the autumn's repeated hour in order.
-            frame = frame[::-1]
-    if timezone:
-        frame = _in_zone(frame, timezone)
-    frame = frame.sort_index(kind="stable")
-    copies = copied_rows(frame)
-    if copies.any():
-        finding = "identical duplicate rows"
-        repairs.append((times.name, finding, int(copies.sum()), "collapsed"))
-        return frame[~copies]
-    return frame
-
-
-def _in_zone(frame: pd.DataFrame, timezone: str) -> pd.DataFrame:
-    try:
-        if frame.index.tz:
-            return frame.tz_convert(timezone)
-        return frame.tz_localize(timezone, ambiguous="infer")
-    except (ValueError, KeyError) as error:
-        # Leave out pandas' advice, which names options that `read_table` lacks.
-        first_sentence = str(error).split(". ")[0]
-        reason = first_sentence.split(", try")[0]
-        raise InputError(
-            f"timezone={timezone!r} (--timezone) does not fit ({reason}): "
-            "name the clock's zone."
-        ) from error
 
 
 def load_dataset(name: str) -> pd.DataFrame:

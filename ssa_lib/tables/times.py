@@ -302,3 +302,14 @@ def index_by_time(
         repairs.append((" + ".join(columns), finding, len(times), action))
     name = columns[0] if len(columns) == 1 else "time"
     return frame.drop(columns=columns).set_axis(times.rename(name))
+
+
+def read_time(
+    frame: pd.DataFrame,
+    time: str | Sequence[str] | None,
+    dayfirst: bool | None,
+    date_format: str | None,
+    repairs: list[Finding],
+) -> tuple[pd.DataFrame, dict[str, object]]:
+    """The table with its time as the index, and the options that read it so."""
+    return index_by_time(frame, time, dayfirst, repairs), {}
