@@ -7,6 +7,7 @@ from ssa_lib.tables.export import write_csv
 from ssa_lib.tables.grid import Grid
 from ssa_lib.tables.reader import load_dataset, read_table
 from ssa_lib.tables.repairs import fill_short_gaps, repair_outliers
+from ssa_lib.tables.stacks import require_one_series
 
 __all__ = [
     "Encoder",
@@ -17,6 +18,7 @@ __all__ = [
     "load_dataset",
     "read_table",
     "repair_outliers",
+    "require_one_series",
     "target_column",
     "write_csv",
 ]

@@ -1,13 +1,14 @@
 """Decide which columns a model can use, and turn them into numbers."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import find_column, number_column, split_numbers
 
 MAX_CATEGORIES = 20  # each one becomes an input of the model
@@ -68,6 +69,20 @@ def classify(column: pd.Series) -> tuple[str, np.ndarray]:
     return "number", values
 
 
+def _named_kind(column: pd.Series, kind: str) -> str:
+    """How a model takes a column that the user asked for: "number" or "category"."""
+    if kind in ("number", "category"):
+        return kind
+    if kind in ("constant", "row number"):
+        _, text = split_numbers(column)
+        return "category" if len(text) else "number"
+    raise InputError(
+        f"The input {column.name!r} is {kind} in the training rows: an input must "
+        f"hold numbers or up to {MAX_CATEGORIES} categories that repeat, "
+        "so correct it or do not name it."
+    )
+
+
 @dataclass
 class Encoder:
     """The columns chosen from the training rows.
@@ -80,12 +95,17 @@ class Encoder:
     left_out: dict[Hashable, str]
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame) -> Self:
-        """Choose from these rows alone: validation and test rows teach it nothing."""
+    def fit(cls, frame: pd.DataFrame, named: Collection[Hashable] = ()) -> Self:
+        """Choose from these rows alone: validation and test rows teach it nothing.
+
+        A column whose label is in `named` is used or refused, never left out.
+        """
         encoder = cls(columns=[], categories={}, left_out={})
         for label in frame.columns.tolist():
             column = frame[_own_label(frame, label)]
             kind, _ = classify(column)
+            if label in named:
+                kind = _named_kind(column, kind)
             if kind == "category":
                 categories = _categories(column).dropna().unique()
                 encoder.categories[label] = sorted(categories)

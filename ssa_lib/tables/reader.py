@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -34,6 +34,9 @@ def read_table(
     date_format: str | None = None,
     step: str | None = None,
     sort: bool = True,
+    header: int | None = None,
+    missing: Sequence[object] | Mapping[str, Sequence[object]] | None = None,
+    where: Mapping[str, object] | None = None,
 ) -> pd.DataFrame:
     """Read delimited text or a workbook as it was saved. `audit` lists the repairs.
 
