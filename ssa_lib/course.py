@@ -9,6 +9,7 @@ import numpy as np
 
 from ssa_lib.errors import InputError
 from ssa_lib.resources import NOTEBOOKS
+from ssa_lib.saving.moves import move_all, staging
 
 CHECKS = NOTEBOOKS / "checks"
 # Rounding to three significant figures never changes a number by a larger share.
@@ -82,6 +83,8 @@ def copy_course(folder: Path) -> list[Path]:
     for source in sorted(sources):
         copy = folder / source.relative_to(NOTEBOOKS)
         if not copy.exists():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copied.append(Path(shutil.copyfile(source, copy)))
+            with staging(copy.parent) as stage:  # half a notebook would stay for good
+                shutil.copyfile(source, stage / source.name)
+                move_all([(stage / source.name, copy)])
+            copied.append(copy)
     return copied

@@ -13,9 +13,9 @@ from traitlets.config import Config
 
 from ssa_lib.errors import InputError
 from ssa_lib.resources import NOTEBOOKS
-from ssa_lib.saving import replacing
+from ssa_lib.saving import TEMPLATE_FILES, replacing, require_replaceable
 
-_TABLES = ("forecast", "backtest", "scores", "trials", "predictions")
+_REPORTS = ["report.ipynb", "report.html"]
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">\
 <meta name="viewport" content="width=device-width">
@@ -65,40 +65,45 @@ def run_notebook(
     return notebook
 
 
-def write_report(
-    template: str, parameters: dict[str, Any], out: Path, keep: str | None = None
-) -> str:
-    """Run a template and return its verdict.
-
-    Its files reach `out` only once all exist, and never replace `keep`.
-    """
-    results = [out / f"{table}.csv" for table in _TABLES]
-    if keep and Path(keep).resolve() in map(Path.resolve, results):
-        raise InputError(
-            f"{keep} has the name of a result in {out}, "
-            "which would replace it: choose another --out."
-        )
+def write_report(template: str, parameters: dict[str, Any], out: Path) -> str:
+    """Run a template and return its verdict. Its files reach `out` once all exist."""
+    names = TEMPLATE_FILES[template] + _REPORTS
+    require_replaceable(out, names, parameters.get("file"))
     with replacing(out) as scratch:
-        try:
-            notebook = run_notebook(
-                NOTEBOOKS / "templates" / f"{template}.ipynb",
-                scratch / "report.ipynb",
-                parameters | {"out": "."},
-                log_output=True,
-                stderr_file=sys.stderr,
-            )
-        except papermill.PapermillExecutionError as error:
-            if error.ename == "KeyboardInterrupt":
-                raise KeyboardInterrupt from None
-            if error.ename == InputError.__name__:
-                raise InputError(error.evalue) from None
-            raise
-        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-        if any(cell.execution_count is None for cell in code):
-            raise KeyboardInterrupt  # papermill swallows it
+        notebook = _run_template(template, parameters, scratch / "report.ipynb")
+        for cell in _tagged(notebook, "written"):
+            cell.outputs = []  # they name the scratch folder
+        nbformat.write(notebook, scratch / "report.ipynb")
         page = _page(notebook, f"ssa-lib {template} report")
         (scratch / "report.html").write_text(page, encoding="utf-8")
     return _verdict(notebook)
+
+
+def _run_template(
+    template: str, parameters: dict[str, Any], result: Path
+) -> nbformat.NotebookNode:
+    """Run a template to its end, or raise what stopped it."""
+    try:
+        notebook = run_notebook(
+            NOTEBOOKS / "templates" / f"{template}.ipynb",
+            result,
+            parameters | {"out": "."},
+            log_output=True,
+            stderr_file=sys.stderr,
+        )
+    except papermill.PapermillExecutionError as error:
+        for kind in (KeyboardInterrupt, InputError, OSError):
+            if error.ename == kind.__name__:
+                raise kind(error.evalue) from None
+        raise
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    if any(cell.execution_count is None for cell in code):
+        raise KeyboardInterrupt  # papermill swallows it
+    return notebook
+
+
+def _tagged(notebook: nbformat.NotebookNode, tag: str) -> list[nbformat.NotebookNode]:
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", ())]
 
 
 def _page(notebook: nbformat.NotebookNode, title: str) -> str:
@@ -113,7 +118,6 @@ def _page(notebook: nbformat.NotebookNode, title: str) -> str:
 def _verdict(notebook: nbformat.NotebookNode) -> str:
     """What the cells tagged "verdict" printed."""
     texts = []
-    for cell in notebook.cells:
-        if "verdict" in cell.metadata.get("tags", ()):
-            texts += [output.get("text", "") for output in cell.outputs]
+    for cell in _tagged(notebook, "verdict"):
+        texts += [output.get("text", "") for output in cell.outputs]
     return "".join(texts)

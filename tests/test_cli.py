@@ -57,7 +57,7 @@ def test_forecast_writes_its_files(run):
         tables["scores"]["model"]
     )
     assert len(tables["trials"]) == 2
-    assert len(list(out.iterdir())) == 7
+    assert len(list(out.glob("[!.]*"))) == 7
 
 
 def test_names_stay_text(run):

@@ -11,7 +11,7 @@ import ssa_lib
 from ssa_lib.errors import InputError
 from ssa_lib.pipeline.migration import from_format_1
 from ssa_lib.pipeline.packing import Packer, Unpacker
-from ssa_lib.saving import MANIFEST, new_parts_name, replacing
+from ssa_lib.saving.models import MANIFEST, replacing_model
 
 FORMAT = 2
 _KINDS = ("Forecaster", "SoftSensor")
@@ -28,9 +28,8 @@ _SIGNS_OF_DAMAGE = (
 
 def save_model(folder: str | os.PathLike[str], kind: str, state: Any) -> None:
     """Write the state of the public class `kind`."""
-    with replacing(folder) as scratch:
-        parts = scratch / new_parts_name()
-        parts.mkdir()
+    with replacing_model(Path(folder)) as (manifest, parts):
+        # The first three keys, in this order, are how ssa-lib knows its own file.
         document = {
             "format": FORMAT,
             "kind": kind,
@@ -38,7 +37,7 @@ def save_model(folder: str | os.PathLike[str], kind: str, state: Any) -> None:
             "parts": parts.name,
             "state": Packer(parts).write(state),
         }
-        (scratch / MANIFEST).write_text(json.dumps(document), encoding="utf-8")
+        manifest.write_text(json.dumps(document), encoding="utf-8")
 
 
 def load(

@@ -1,0 +1,73 @@
+"""Writing predictions to a file that holds earlier predictions, or nothing."""
+
+import io
+import shutil
+import sys
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from ssa_lib.errors import InputError
+from ssa_lib.saving import records
+from ssa_lib.saving.moves import keep_copy, move_all, staging, write_failure
+from ssa_lib.tables.export import write_csv
+
+
+def save_predictions(
+    table: pd.DataFrame, path: Path, predicted: Iterable[Hashable]
+) -> None:
+    """Write a CSV by one rename, with a hidden record of it alongside.
+
+    A file with no record is taken for earlier predictions if its columns end in
+    `predicted`. Nobody can tell whether it was edited, so a copy of it is kept.
+    """
+    if path.is_char_device() or path.is_fifo():  # such as /dev/stdout
+        write_csv(table, path)
+        return
+    path = path.resolve()
+    folder = path.parent
+    name = Path(path.name)
+    record = folder / f".{name}{records.RECORD}"
+    run = records.earlier_run(folder)
+    if name in run and len(run) > 1:
+        raise InputError(
+            f"{path} belongs to the run in its folder, and a folder never mixes two: "
+            "choose another --out."
+        )
+    checksums = []
+    unrecorded = False
+    if path.exists() and (path.is_dir() or path.stat().st_size):
+        unrecorded = not record.exists() and _has_columns(path, predicted)
+        if not (unrecorded or records.unedited(folder, records.read_record(record))):
+            raise InputError(
+                f"{path} is yours (predict did not write it, or it was edited since): "
+                "move it, or choose another --out."
+            )
+        checksums.append(records.checksum(path))
+    try:
+        with staging(folder) as stage:
+            write_csv(table, stage / name)
+            if path.exists():
+                shutil.copymode(path, stage / name)
+            # With both checksums, the record is true before the rename and after it.
+            checksums.append(records.checksum(stage / name))
+            records.write_record(stage / record.name, {name: checksums})
+            if unrecorded:
+                copy = keep_copy([name], folder, folder, "earlier")
+                print(f"The earlier {name} was copied to {copy}", file=sys.stderr)
+            move_all([(stage / record.name, record), (stage / name, path)])
+    except OSError as error:
+        reason = write_failure(path, error)
+        raise OSError(f"{reason} Any earlier file there is unchanged.") from error
+
+
+def _has_columns(path: Path, columns: Iterable[Hashable]) -> bool:
+    """Whether the header of a CSV ends in these columns."""
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        header = file.readline()
+    ending = io.StringIO()
+    write_csv(pd.DataFrame(columns=list(columns)), ending)
+    return header.endswith(ending.getvalue())
