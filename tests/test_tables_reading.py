@@ -178,16 +178,7 @@ def test_options_overrule_the_guesses(read):
     )
 
 
-MISDECODED = pytest.mark.xfail(
-    reason="charset-normalizer takes these Windows-1252 names for GB18030"
-)
-SEEDS = [
-    pytest.param(seed, marks=MISDECODED) if seed in (18, 66, 99) else seed
-    for seed in range(100)
-]
-
-
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", range(100))
 def test_random_dialects(read, seed):
     rng = np.random.default_rng(seed)
 
@@ -649,7 +640,7 @@ def test_bundled_data_is_what_pandas_reads(name):
     if isinstance(frame.index, pd.DatetimeIndex):
         options = {"index_col": 0, "parse_dates": True}
     assert_same(frame, pd.read_csv(DATA / f"{name}.csv", **options))
-    assert frame.attrs == {"repairs": []}
+    assert frame.attrs["repairs"] == []
 
 
 def test_unknown_dataset_lists_the_choices():
@@ -660,7 +651,7 @@ def test_unknown_dataset_lists_the_choices():
 def test_import_needs_only_pandas():
     code = (
         "import sys, ssa_lib.tables; "
-        "print({'charset_normalizer', 'python_calamine', 'sklearn'} & {*sys.modules})"
+        "print({'bs4', 'python_calamine', 'sklearn'} & {*sys.modules})"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert run.stdout == "set()\n"

@@ -1,68 +1,210 @@
-"""Tell a logger's code for a missing reading, such as -9999, from a real extreme."""
+"""Tell a logger's code for a missing reading, such as -9999, from a real extreme.
+
+A value is a code, a reading, or doubtful. Doubt lies between the other two and is
+refused, so one more row does not silently turn earlier codes into readings.
+"""
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import columns_of_kind
+from ssa_lib.tables.labels import MAX_CATEGORIES, names_labels
+from ssa_lib.tables.numbers import as_float
+from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.repairs import Finding
 
+Missing = Mapping[str, Sequence[object]]
+Verdict = Literal["code", "doubtful", "reading"]
+
 # Runs of nines, and the ends of the ranges of 16-bit integers.
-_CODE = re.compile(r"-?(9{2,}(\.9+)?|9{3,}\.0+1?|3276[678]|65535)")
-LARGE_CODE = 999  # a smaller code, such as 99, is often a real reading
+_USUAL_CODE = re.compile(r"-?(9{2,}(\.9+)?|9{3,}\.0+1?|3276[678]|65535)")
+SMALL_CODE = 99  # nearer to zero, a value is never erased unasked
+LARGE_CODE = 999  # from here on, a usual code is no accident even once
+PRICES = (99, 99.9, 99.99, 999, 9999)  # usual codes that shops also charge
+_PRICE_NAME = re.compile(r"price|preis|prix|precio|cost|tariff|amount|价|金额", re.I)
 
-# A code is at least so many times as far from zero as the nearest reading.
-CODE_FACTOR = 2
-TWO_DIGIT_CODE_FACTOR = 5  # for 99 and 99.9, which may be percentages
+# How many times as far from zero as the nearest reading a value lies
+FAR = 2
+VERY_FAR = 5
+OFF_THE_LIST = 100  # for a column of a few levels, such as a price list
+
+MIN_REPEATS = 3  # of a code that could be a reading; twice is doubtful
+MIN_VARIETY = 10  # distinct readings, to show where a column's values end
+STRAYS = 2  # so few readings beside or beyond a code do not make it a reading
 
 
-def _looks_like_code(value: float) -> bool:
-    return bool(_CODE.fullmatch(f"{value:.10g}"))
+def _is_usual(value: float) -> bool:
+    return bool(_USUAL_CODE.fullmatch(f"{value:.10g}"))
 
 
-def _is_code(extreme: float, values: np.ndarray) -> bool:
-    """Whether this extreme looks like a code, and lies too far from the readings."""
-    if not _looks_like_code(extreme):
+def _is_far(value: float, readings: np.ndarray) -> bool:
+    """Whether it lies beyond these sorted readings by more than their whole range."""
+    low = readings[0]
+    high = readings[-1]
+    if value < 0:
+        return value < min(FAR * low, low - (high - low))
+    return value > max(FAR * high, high + (high - low))
+
+
+def _judge_negative(value: float, readings: np.ndarray) -> Verdict:
+    far = _is_far(value, readings)
+    only_negative = readings[0] >= 0
+    varied = len(readings) >= MIN_VARIETY
+    if _is_usual(value):
+        return "code" if far or only_negative else "reading"
+    if value > -SMALL_CODE:
+        return "doubtful" if far and varied else "reading"
+    if far and len(readings) > 1:
+        return "code" if only_negative else "doubtful"
+    return "doubtful" if only_negative and varied else "reading"
+
+
+def _judge_positive(value: float, readings: np.ndarray, rows: int) -> Verdict:
+    if value < SMALL_CODE or len(readings) == 1 or not _is_far(value, readings):
+        return "reading"
+    very_far = value > VERY_FAR * readings[-1]
+    if not _is_usual(value):
+        varied = len(readings) >= MIN_VARIETY
+        percentage = value <= 100
+        return "doubtful" if very_far and varied and not percentage else "reading"
+    if value not in PRICES or value > OFF_THE_LIST * readings[-1]:
+        return "code"
+    few_levels = len(readings) <= min(MAX_CATEGORIES, rows / 2)
+    if few_levels:
+        return "doubtful" if very_far else "reading"
+    if very_far:
+        return "code"
+    return "doubtful" if value >= LARGE_CODE else "reading"
+
+
+def _judge(value: float, count: int, readings: np.ndarray, rows: int) -> Verdict:
+    """What a value is, given the other readings and how many rows they fill."""
+    unmistakable = _is_usual(value) and (value <= -LARGE_CODE or value > LARGE_CODE)
+    if not len(readings):
+        return "code" if unmistakable and value < 0 else "reading"
+    if value < 0:
+        verdict = _judge_negative(value, readings)
+    else:
+        verdict = _judge_positive(value, readings, rows)
+    if verdict == "code" and unmistakable:
+        return verdict
+    if count == 1:
+        return "reading"  # once may be chance
+    return "doubtful" if verdict == "code" and count < MIN_REPEATS else verdict
+
+
+def _without_strays(readings: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The sorted readings, less the `STRAYS` lowest and highest rows."""
+    from_below = counts.cumsum()
+    from_above = counts[::-1].cumsum()[::-1]
+    return readings[(from_below > STRAYS) & (from_above > STRAYS)]
+
+
+def _suspects(name: str, values: np.ndarray) -> dict[float, Verdict]:
+    """The values at either end of a column that are codes or doubtful."""
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    ends = {*distinct[: STRAYS + 1].tolist(), *distinct[-STRAYS - 1 :].tolist()}
+    large = [value for value in ends if abs(value) >= LARGE_CODE and _is_usual(value)]
+    suspects: dict[float, Verdict] = {}
+    for value in sorted(ends, key=abs, reverse=True):
+        count = int(counts[distinct.searchsorted(value)])
+        if value >= 0 and (value < SMALL_CODE or names_labels(name)):
+            continue
+        if count == 1 and value not in large:
+            continue
+        others = ~np.isin(distinct, [value, *large, *suspects])
+        readings = distinct[others]
+        rows = int(counts[others].sum())
+        verdict = _judge(value, count, readings, rows)
+        if verdict == "reading" and len(readings) >= MIN_VARIETY:
+            bulk = _without_strays(readings, counts[others])
+            if _judge(value, count, bulk, rows) == "code":
+                verdict = "doubtful"
+        could_be_price = value in PRICES or not _is_usual(value)
+        if verdict == "code" and could_be_price and _PRICE_NAME.search(name):
+            verdict = "doubtful"
+        if verdict != "reading":
+            suspects[value] = verdict
+    return suspects
+
+
+def _find_codes(columns: dict[str, np.ndarray], like: Precedent) -> Missing:
+    """Each column's codes. One that is proven in a column settles doubts in others."""
+    suspects = {name: _suspects(name, values) for name, values in columns.items()}
+    proven = set(like.get("codes", []))
+    for verdicts in suspects.values():
+        proven |= {value for value in verdicts if verdicts[value] == "code"}
+    codes = {}
+    for name, values in columns.items():
+        found = {*suspects[name], *like.get("codes", [])}
+        found |= {code for code in proven if _stands_apart(code, name, values)}
+        low, high = like.get("ranges", {}).get(name, (0, 0))
+        codes[name] = sorted(value for value in found if not low <= value <= high)
+        doubtful = [value for value in codes[name] if value not in proven]
+        if doubtful:
+            value = doubtful[0]
+            raise InputError(
+                f"Column {name!r} holds {value:.10g} in {(values == value).sum()} "
+                "rows, far from its other values: it may be a reading or a code for "
+                f"none, so give missing=[{value:.10g}] (--missing) if it is a code, "
+                "or missing=[] if it is real."
+            )
+    return codes
+
+
+def _stands_apart(code: float, name: str, values: np.ndarray) -> bool:
+    """Whether another column's code is one here too, even if it comes only once."""
+    if code > 0 and (names_labels(name) or _PRICE_NAME.search(name)):
         return False
-    others = values[(values != extreme) & np.isfinite(values)]
-    large = np.unique(others[abs(others) >= LARGE_CODE])
-    other_codes = [value for value in large if _looks_like_code(value)]
-    readings = others[~np.isin(others, other_codes)]
-
-    large_negative = extreme <= -LARGE_CODE
-    if len(readings) == 0:
-        return large_negative
-    if not large_negative and (values == extreme).sum() < 2:
-        return False  # once may be chance
-
-    # A code also lies beyond the readings by more than their whole range.
-    low = readings.min()
-    high = readings.max()
-    if extreme < 0:
-        return low >= 0 or extreme < min(CODE_FACTOR * low, 2 * low - high)
-    factor = TWO_DIGIT_CODE_FACTOR if extreme < 100 else CODE_FACTOR
-    return low < high and extreme > max(factor * high, 2 * high - low)
+    if code not in values:
+        return False
+    readings = np.unique(values[np.isfinite(values) & (values != code)])
+    if not len(readings):
+        return code < 0
+    return _judge(code, MIN_REPEATS, readings, len(values)) != "reading"
 
 
-def _find_code(values: np.ndarray) -> float | None:
-    """The lowest or else the highest value, if it is infinite or a code."""
-    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        if np.isinf(extreme) or _is_code(extreme, values):
-            return extreme
-    return None
-
-
-def blank_codes(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
-    """Make infinities and missing-value codes NaN."""
-    for name in columns_of_kind(frame, "if"):
-        values = frame[name].to_numpy()
-        code = _find_code(values)
-        while code is not None:
-            coded = values == code
-            values = np.where(coded, np.nan, values)
-            frame[name] = values
-            finding = f"missing-value code {code:g}"
-            repairs.append((name, finding, int(coded.sum()), "read as missing"))
-            code = _find_code(values)
+def blank_marks(
+    frame: pd.DataFrame, missing: Missing, repairs: list[Finding]
+) -> pd.DataFrame:
+    """Empty the cells of text that the user calls missing, such as "ERR"."""
+    for name in columns_of_kind(frame, "O"):
+        # A number waits for `blank_codes`: 0 may also be the hour in a time.
+        words = [mark for mark in missing.get(name, []) if np.isnan(as_float(mark))]
+        for mark in words:
+            marked = frame[name].astype(str).str.strip() == str(mark)
+            if marked.any():
+                frame[name] = frame[name].mask(marked)
+                finding = f"missing-value code {mark}"
+                repairs.append((name, finding, int(marked.sum()), "read as missing"))
     return frame
+
+
+def blank_codes(
+    frame: pd.DataFrame, missing: Missing, like: Precedent, repairs: list[Finding]
+) -> tuple[pd.DataFrame, Precedent]:
+    """Make infinities and codes NaN. Those of a column not in `missing` are sought."""
+    columns = {name: frame[name].to_numpy() for name in columns_of_kind(frame, "if")}
+    unlisted = {name: columns[name] for name in columns if name not in missing}
+    found = _find_codes(unlisted, like)
+    ranges = {}
+    for name, values in columns.items():
+        marks = missing[name] if name in missing else found[name]
+        for code in [-np.inf, np.inf, *map(as_float, marks)]:
+            coded = values == code
+            if coded.any():
+                values = np.where(coded, np.nan, values)
+                frame[name] = values
+                finding = f"missing-value code {code:g}"
+                repairs.append((name, finding, int(coded.sum()), "read as missing"))
+        low = float(np.fmin.reduce(values))
+        high = float(np.fmax.reduce(values))
+        if name in unlisted and (low < 0 or high >= SMALL_CODE):
+            ranges[name] = [low, high]
+    codes = {as_float(code) for marks in found.values() for code in marks}
+    return frame, {"codes": sorted(codes), "ranges": ranges}

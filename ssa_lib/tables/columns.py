@@ -13,7 +13,7 @@ Name = TypeVar("Name", bound=Hashable)
 MAX_LISTED = 50  # names in one error message; a spectrum has hundreds of columns
 
 
-def _bare(name: Hashable) -> str:
+def bare_name(name: Hashable) -> str:
     """The name without letter case, spaces or full-width forms."""
     text = unicodedata.normalize("NFKC", str(name))
     return "".join(text.split()).casefold()
@@ -24,7 +24,7 @@ def find_name(names: Iterable[Name], name: Hashable, kind: str) -> Name:
     names = list(names)
     found = [label for label in names if label == name]
     if not found:
-        found = [label for label in names if _bare(label) == _bare(name)]
+        found = [label for label in names if bare_name(label) == bare_name(name)]
     if len(found) > 1:
         raise InputError(
             f"{name!r} fits the {kind}s {found}: "

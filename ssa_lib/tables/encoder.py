@@ -10,8 +10,7 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import find_column, number_column, split_numbers
-
-MAX_CATEGORIES = 20  # each one becomes an input of the model
+from ssa_lib.tables.labels import MAX_CATEGORIES, are_labels, as_resaved, label_of
 
 # Row numbers run 1, 2, 3, ..., though a few may have been deleted or repeated.
 MIN_COUNTED_ROWS = 10  # fewer whole numbers may be consecutive by chance
@@ -34,11 +33,22 @@ def _counts_rows(name: Hashable, values: np.ndarray) -> bool:
     return len(pd.unique(values)) >= MIN_DISTINCT_SHARE * rows
 
 
-def _categories(column: pd.Series) -> pd.Series:
-    """Cells as text, so that 1, 1.0 and " 1" are one category."""
-    distinct = column.dropna().unique()
-    names = {cell: str(cell).strip().removesuffix(".0") for cell in distinct}
+def _categories(column: pd.Series, known: Collection[str] = ()) -> pd.Series:
+    """Cells as labels. A known 01 that a spreadsheet saved as 1 is still 01."""
+    originals = {as_resaved(label): label for label in known}
+    originals |= {label: label for label in known}
+    labels = {cell: label_of(cell) for cell in column.dropna().unique()}
+    names = {cell: originals.get(label, label) for cell, label in labels.items()}
     return column.astype(object).map(names)
+
+
+def _split_labels(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """As `split_numbers`, but labels such as 01 and 1.10 are text."""
+    values, text = split_numbers(column)
+    spelt_numbers = column.dtype.kind == "O" and not np.isnan(values).all()
+    if spelt_numbers and are_labels(column):
+        return np.full(len(column), np.nan), column.dropna()
+    return values, text
 
 
 def classify(column: pd.Series) -> tuple[str, np.ndarray]:
@@ -46,7 +56,7 @@ def classify(column: pd.Series) -> tuple[str, np.ndarray]:
 
     The kind is "number", "category", or the reason why a model cannot use it.
     """
-    values, text = split_numbers(column)
+    values, text = _split_labels(column)
     known = values[~np.isnan(values)]
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if len(text) or (categorical and len(known)):
@@ -74,7 +84,7 @@ def _named_kind(column: pd.Series, kind: str) -> str:
     if kind in ("number", "category"):
         return kind
     if kind in ("constant", "row number"):
-        _, text = split_numbers(column)
+        _, text = _split_labels(column)
         return "category" if len(text) else "number"
     raise InputError(
         f"The input {column.name!r} is {kind} in the training rows: an input must "
@@ -125,7 +135,7 @@ class Encoder:
         for label in self.columns:
             found = _own_label(frame, label)
             if label in self.categories:
-                cells = _categories(frame[found])
+                cells = _categories(frame[found], self.categories[label])
                 for category in self.categories[label]:
                     names.append(f"{label}={category}")
                     columns.append(np.where(cells.isna(), np.nan, cells == category))

@@ -21,7 +21,7 @@ LIMITS = {
     "unpacked bytes": 10**9,
     "cells": 5 * 10**7,
 }
-ENCODINGS = ["utf-8", "utf-16", "gb18030", "cp1252"]
+ENCODINGS = ["utf-8", "gb2312", "cp1252"]  # strictest first; UTF-16 shows by its mark
 SHEET_SEPARATOR = ";"
 SHEET_HEAD_BYTES = 4096  # a sheet states its size at the top of its XML
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how xlsx and xls begin
@@ -43,27 +43,26 @@ def is_workbook(path: Path) -> bool:
         return file.read(4) in _WORKBOOK_MARKS
 
 
-def read_text(path: Path, encoding: str | None, repairs: list[Finding]) -> str:
-    """The file's text, in the given encoding or else the likeliest of `ENCODINGS`."""
-    from charset_normalizer import from_bytes
+def read_text(path: Path, encodings: list[str], repairs: list[Finding]) -> str:
+    """The file's text, in the first of these encodings that fits."""
+    from bs4 import UnicodeDammit
 
     data = path.read_bytes()
     require_within("rows", data.count(b"\n"))
-    choices = [encoding] if encoding else ENCODINGS
-    matches = from_bytes(
-        data, cp_isolation=choices, threshold=1.0, preemptive_behaviour=False
-    )
-    match = matches.best()
-    if match is None:
+    if not data:
+        return ""
+    decoded = UnicodeDammit(data, user_encodings=encodings)
+    if len(decoded.tried_encodings) > len(encodings):
         raise InputError(
-            f"It is not {' or '.join(choices)} text: "
+            f"It is not {' or '.join(encodings)} text: "
             "save it as CSV UTF-8 or give encoding= (--encoding)."
         )
-    if not encoding and not match.encoding.startswith("utf"):
+    if len(decoded.tried_encodings) > 1:
         action = "if names look wrong, give encoding= (--encoding)"
-        repairs.append(("", f"text read as {match.encoding}", 1, action))
-    text = str(match).replace("\0", "")
-    return text.strip("\ufeff\x1a")  # the byte-order mark, and DOS's end of file
+        repairs.append(("", f"text read as {decoded.original_encoding}", 1, action))
+    text = str(decoded.unicode_markup).replace("\0", "")
+    # Joined files have a byte-order mark each, and DOS marks the end of a file.
+    return text.replace("\ufeff", "").strip("\x1a")
 
 
 def _cell(cell: object) -> object:
@@ -74,6 +73,8 @@ def _cell(cell: object) -> object:
         return f"{hours}:{minutes:02}:{seconds:02}"
     if isinstance(cell, float) and cell == round(cell, 3):
         return f"{cell:.4f}"  # 1.234 might be thousands, but 1.2340 cannot
+    if isinstance(cell, str):
+        return " ".join(cell.splitlines())  # a row of the sheet is one line
     return cell
 
 
@@ -97,7 +98,11 @@ def _check_unpacked(path: Path) -> None:
                 require_within("cells", _column_number(letters) * int(row))
 
 
-def _chosen_sheets(names: list[str], sheet: str | int | None) -> list[str]:
+def _chosen_sheets(
+    names: list[str], sheet: str | int | None, usual: str | None
+) -> list[str]:
+    if sheet is None and len(names) > 1:
+        sheet = usual
     if sheet is None:
         return names
     if isinstance(sheet, int) and 0 <= sheet < len(names):
@@ -113,15 +118,20 @@ def _sheet_text(book: pd.ExcelFile, name: str) -> str:
     return text.getvalue()
 
 
-def read_sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, int, str]]:
-    """Each sheet, or the chosen one: its name, the number of others, and its CSV."""
+def read_sheets(
+    path: Path, sheet: str | int | None, usual: str | None
+) -> Iterator[tuple[str, int, str]]:
+    """Each sheet, or the chosen one: its name, the number of others, and its CSV.
+
+    Among several sheets, the `usual` one is read unless another is chosen.
+    """
     from python_calamine import CalamineError
 
     try:
         if zipfile.is_zipfile(path):
             _check_unpacked(path)
         with path.open("rb") as file, pd.ExcelFile(file, engine="calamine") as book:
-            names = _chosen_sheets(book.sheet_names, sheet)
+            names = _chosen_sheets(book.sheet_names, sheet, usual)
             for name in names:
                 yield name, len(names) - 1, _sheet_text(book, name)
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -14,20 +14,21 @@ Kinds = dict[int, list[str]]  # for each row that is not empty, its cells' kinds
 MIN_WAVELENGTHS = 10  # fewer evenly spaced numbers may well be readings
 DOUBTFUL_NAME = 0.5  # what a number or a unit counts for, where a word counts 1
 _UNIT = re.compile(r"[(\[].*[)\]]|[kmg]?(wh?|var|pa)|°.|%|m/s|hpa|bar|utc|units?", re.I)
-# Each pair is the same bytes, read as GB18030 and as Windows-1252.
-_UNIT_SIGNS = str.maketrans({"癈": "°C", "癋": "°F", "礸": "µg"})
 
 
 class NoTable(InputError):
     """There are no readings here, though another sheet may have some."""
 
 
-def find_header(rows: list[list[str]]) -> tuple[list[str], int, list[int]]:
+def find_header(
+    rows: list[list[str]], header_row: int | None
+) -> tuple[list[str], int, list[int]]:
     """The header, the first row of readings, and the columns of numbers or times.
 
-    The header is empty if the table has none.
+    The header is sought unless its row is known, and is empty if the table has none.
     """
-    filled = [row for row, cells in enumerate(rows) if any(cells)]
+    top = 0 if header_row is None else header_row + 1
+    filled = [row for row in range(top, len(rows)) if any(rows[row])]
     kinds = {row: [cell_kind(cell) for cell in rows[row]] for row in filled}
     body = [kinds[row] for row in filled[len(filled) // 2 :]]  # below any title
     width = max(map(len, body), default=0)
@@ -47,13 +48,8 @@ def find_header(rows: list[list[str]]) -> tuple[list[str], int, list[int]]:
             "check the file, or give separator= (--separator)."
         )
 
-    start = _first_of_two_readings(filled, readings)
-    candidates = [row for row in _text_above(start, rows, kinds) if row not in readings]
-    header_row = -1
-    if candidates:
-        header_row = max(candidates, key=lambda row: _merit(row, rows, kinds, width))
-    elif start != filled[-1] and _is_numeric_header(rows[start], len(value_columns)):
-        header_row = start
+    if header_row is None:
+        header_row = _likeliest_header(rows, kinds, readings, width, value_columns)
     header = rows[header_row] if header_row >= 0 else []
 
     # Lines of units may follow the header. A lone NA is already a step.
@@ -61,6 +57,50 @@ def find_header(rows: list[list[str]]) -> tuple[list[str], int, list[int]]:
         if row > header_row and (row in with_values or kinds[row] == ["missing"]):
             return header, row, value_columns
     return header, filled[-1], value_columns
+
+
+def _likeliest_header(
+    rows: list[list[str]],
+    kinds: Kinds,
+    readings: list[int],
+    width: int,
+    value_columns: list[int],
+) -> int:
+    """The header's row, or -1 if there is none."""
+    filled = list(kinds)
+    start = _first_of_two_readings(filled, readings)
+    candidates = [row for row in _text_above(start, rows, kinds) if row not in readings]
+    columns = _count_filled(rows[readings[-1]])
+    full = [row for row in filled if _names_all(kinds[row], columns)]
+    below_metadata = [row for row in full if _ends_metadata(row, start, rows, kinds)]
+    if below_metadata:
+        return below_metadata[0]
+    if candidates:
+        return max(candidates, key=lambda row: _merit(row, rows, kinds, width))
+    if start != filled[-1] and _is_numeric_header(rows[start], len(value_columns)):
+        return start
+    return -1
+
+
+def _names_all(row_kinds: list[str], columns: int) -> bool:
+    """Whether a row has a word for each column, or for all but the time."""
+    return "value" not in row_kinds and row_kinds.count("text") >= max(2, columns - 1)
+
+
+def _ends_metadata(row: int, start: int, rows: list[list[str]], kinds: Kinds) -> bool:
+    """Whether the rows above this one are details of the export, with their values."""
+    above = [other for other in kinds if other < row]
+    if len(above) < 2 or len(above) > len(kinds) / 2:
+        return False
+    if row > start:
+        # A name and its value on each line
+        keys = {rows[other][0] for other in above if kinds[other][0] == "text"}
+        pairs = all("value" in kinds[other] for other in above)
+        return pairs and len(keys) == len(above)
+    # A line of names and a line of their values
+    names, values = above[-2:]
+    repeated = set(rows[names]) == set(rows[row])
+    return "value" in kinds[values] and "value" not in kinds[names] and not repeated
 
 
 def _value_columns(body: list[list[str]], width: int) -> list[int]:
@@ -142,7 +182,7 @@ def column_names(header: list[str], width: int, repairs: list[Finding]) -> list[
     names = []
     taken = set()
     for place, cell in enumerate(cells, start=1):
-        one_line = " ".join(cell.translate(_UNIT_SIGNS).splitlines())
+        one_line = " ".join(cell.splitlines())
         wanted = one_line or f"{prefix}_{place}"
         name = wanted
         while name in taken:

@@ -3,19 +3,23 @@
 import io
 import re
 import warnings
+from collections.abc import Collection
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.header import column_names, find_header, lacks_first_name
+from ssa_lib.tables.columns import bare_name, columns_of_kind
+from ssa_lib.tables.header import NoTable, column_names, find_header, lacks_first_name
+from ssa_lib.tables.joined import match_headers
+from ssa_lib.tables.labels import is_plain, may_be_labels
 from ssa_lib.tables.numbers import MISSING, decimal_mark
+from ssa_lib.tables.precedent import Precedent
+from ssa_lib.tables.quotes import DITTO, escape_stray_quotes
 from ssa_lib.tables.repairs import Finding
-from ssa_lib.tables.rows import split_rows
+from ssa_lib.tables.rows import choose_separator, row_with_names, split_rows
 from ssa_lib.tables.trimming import trim
-
-Cells = tuple[pd.DataFrame, str, str | None]
 
 # The layout is judged from the top of the file, and pandas then reads all of it.
 HEAD_LINES = 200  # searched for the header
@@ -28,17 +32,57 @@ DECIMAL_ROWS = 50  # of readings, searched for the decimal mark
 MIN_FILLED_SHARE = 0.6
 
 
-def read_cells(
-    text: str, separator: str | None, decimal: str | None, repairs: list[Finding]
-) -> Cells:
-    """The table, its separator, and its decimal mark if that is known yet.
+class Cells(NamedTuple):
+    """A table in which only plain numbers are parsed; every other cell is text.
 
-    Only plain numbers are parsed; every other cell is still text.
+    Attributes:
+        decimal: The decimal mark, if that is known yet.
+        spelt: The columns that may hold labels. They are text, and NA is still there.
     """
-    head = io.StringIO(text[:HEAD_CHARACTERS], newline="")
-    lines = list(islice(head, HEAD_LINES))
-    separator, rows, first_lines = split_rows(lines, separator)
-    header, start, value_columns = find_header(rows)
+
+    frame: pd.DataFrame
+    header: list[str]
+    separator: str
+    decimal: str | None
+    spelt: list[str]
+
+
+def _head(text: str) -> list[str]:
+    return list(islice(io.StringIO(text[:HEAD_CHARACTERS], newline=""), HEAD_LINES))
+
+
+def _from_line(text: str, line: int) -> str:
+    """The text from this line on, which must not be empty."""
+    lines = io.StringIO(text, newline="")
+    first = next(islice(lines, line, None), "")
+    if not re.search(r"\w", first):
+        raise NoTable(
+            f"header={line} (--header) is a line with no names: "
+            "count every line from 0, empty ones too."
+        )
+    return first + lines.read()
+
+
+def read_cells(
+    text: str,
+    separator: str | None,
+    decimal: str | None,
+    header_line: int | None,
+    labelled: Collection[str],
+    like: Precedent,
+    repairs: list[Finding],
+) -> Cells:
+    """The table in this text. The columns in `labelled` are known to hold labels."""
+    if header_line is not None:
+        text = _from_line(text, header_line)
+    usual_names = like.get("names", [])
+    usual_separator = like.get("separator", "")
+    separator = separator or choose_separator(_head(text), usual_separator, usual_names)
+    text = escape_stray_quotes(text, separator)
+    lines = _head(text)
+    rows, first_lines = split_rows(lines, separator)
+    header_row = row_with_names(rows, usual_names) if header_line is None else 0
+    header, start, value_columns = find_header(rows, header_row)
     rows_above = sum(map(any, rows[:start]))
     titles = rows_above - 1 if header else rows_above
     if titles:
@@ -50,12 +94,15 @@ def read_cells(
         header = ["", *header]
     width = max(map(len, readings[:WIDTH_ROWS]))
     names = column_names(header, width, repairs)
+    spelt = _spelt_columns(names, readings, labelled)
 
     mark = decimal or decimal_mark(chain.from_iterable(readings[:DECIMAL_ROWS]))
     if mark == "both":
         mark = None
     # pandas would read 1.234 as a little over one, which it may not be in these files.
-    keep_text = (separator == ";" and not mark) or decimal == separator
+    commas_usual = separator == ";" or like.get("decimal") == ","
+    keep_text = (commas_usual and not mark) or decimal == separator
+    but_na = [cell for cell in MISSING if cell != "NA"]
     double_spaced = sum(map(any, readings)) < MIN_FILLED_SHARE * len(readings)
     first_line = first_lines[start]
     first_character = sum(map(len, lines[:first_line]))
@@ -66,20 +113,58 @@ def read_cells(
             names=names,
             index_col=False,
             decimal="," if mark == "," and separator != "," else ".",
-            dtype=str if keep_text else None,
-            na_values=MISSING,
+            dtype=str if keep_text else dict.fromkeys(spelt, object),
+            na_values={name: but_na if name in spelt else MISSING for name in names},
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=len(names) > 1 or double_spaced,
         )
     except pd.errors.ParserError as error:
-        raise _misfitting_line(error, first_line) from error
+        raise _misfitting_line(error, first_line + (header_line or 0)) from error
 
+    for name in spelt:
+        frame[name] = _numbers_or_text(frame[name], name in labelled)
     _refuse_long_rows(frame, header)
+    frame = match_headers(frame, header, rows[:start], value_columns, repairs)
     frame = trim(frame, text, value_columns, repairs)
     if separator == " " and frame.iloc[:, -1].hasnans:
         _refuse_short_rows(frame, text.splitlines()[first_line:], len(names))
-    return frame, separator, mark
+    if DITTO * 4 in text:  # a ditto mark, quoted
+        frame = _fill_dittos(frame, repairs)
+    spelt = [name for name in spelt if name in columns_of_kind(frame, "O")]
+    return Cells(frame, header, separator, mark, spelt)
+
+
+def _spelt_columns(
+    names: list[str], readings: list[list[str]], labelled: Collection[str]
+) -> list[str]:
+    """The columns that are known to hold labels, or whose first cells may be some."""
+    known = set(map(bare_name, labelled))
+    spelt = []
+    for place, name in enumerate(names):
+        cells = [row[place] for row in readings if place < len(row)]
+        if bare_name(name) in known or may_be_labels(name, cells):
+            spelt.append(name)
+    return spelt
+
+
+def _numbers_or_text(column: pd.Series, labelled: bool) -> pd.Series:
+    """Whole numbers if no spelling is lost by that, and otherwise text."""
+    codes, cells = pd.factorize(column)
+    if labelled or (codes < 0).any() or not all(map(is_plain, cells)):
+        return column.astype(str)
+    return pd.Series(cells.astype("int64")[codes], column.index)
+
+
+def _fill_dittos(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
+    for name in columns_of_kind(frame, "O"):
+        dittos = frame[name] == DITTO
+        if dittos.any():
+            above = frame[name].mask(dittos).ffill()
+            frame[name] = frame[name].mask(dittos, above)
+            action = "read as the cell above"
+            repairs.append((name, "ditto marks", int(dittos.sum()), action))
+    return frame
 
 
 def _read_csv(data: bytes, **options: Any) -> pd.DataFrame:

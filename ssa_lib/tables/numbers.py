@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import compress
 
 import numpy as np
@@ -42,7 +42,7 @@ _MISSING = re.compile(
 )
 _NUMBER = re.compile(
     r"(?P<open>\()?"  # accountants write -5 as (5)
-    r"(?P<sign>[-+−–]?)(?P<money>[$€£¥] ?)?(?P<late>-?)"  # -$5 or $-5
+    r"(?P<sign>[-+]?)(?P<money>[$€£¥] ?)?(?P<late>-?)"  # -$5 or $-5
     r"(?P<digits>"
     r"(?:[1-9]\d{0,2}"
     r"(?:(?P<group>[,.'’ ])\d{3}(?:(?P=group)\d{3})*"  # 1,234,567
@@ -57,6 +57,8 @@ _NUMBER = re.compile(
 _MINUS_GROUPS = ("open", "sign", "late", "last")
 # 1.234 is a little over one, or over a thousand.
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_TO_MINUS = str.maketrans("−–‐‒", "----")  # the minus sign, and dashes typed for it
+_DIGITS = re.compile(r"[0-9]{1,15}")  # no more than a float holds
 _OTHER_MARK = {".": ",", ",": "."}
 _FLAGS = {"true": True, "false": False, "": np.nan}
 
@@ -66,7 +68,13 @@ def is_missing(cell: str) -> bool:
 
 
 def as_number(cell: str) -> re.Match[str] | None:
-    return _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell))
+    return _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).translate(_TO_MINUS))
+
+
+def as_float(value: object) -> float:
+    """A number that the user typed, with either decimal mark; otherwise NaN."""
+    cell = str(value).strip()
+    return _float(cell, "," if "," in cell else ".")
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -140,12 +148,29 @@ def _mixed_marks(name: str, cells: list[str]) -> InputError:
     )
 
 
-def parse_numbers(
-    frame: pd.DataFrame, separator: str, decimal: str | None, repairs: list[Finding]
-) -> pd.DataFrame:
-    """Read the columns that came as text.
+def parse_digits(frame: pd.DataFrame) -> pd.DataFrame:
+    """Read the columns of text that hold only digits, as the parts of a time do."""
+    for name in columns_of_kind(frame, "O"):
+        first = frame[name].iloc[:SAMPLE_CELLS].dropna()
+        if len(first) and all(_DIGITS.fullmatch(str(cell)) for cell in first):
+            codes, cells = pd.factorize(frame[name], use_na_sentinel=False)
+            if all(pd.isna(cell) or _DIGITS.fullmatch(str(cell)) for cell in cells):
+                frame[name] = pd.to_numeric(np.asarray(cells, object))[codes]
+    return frame
 
-    `decimal` is the file's mark, for numbers that do not show their own.
+
+def parse_numbers(
+    frame: pd.DataFrame,
+    labels: Collection[str],
+    separator: str,
+    decimal: str | None,
+    usual_decimal: str | None,
+    repairs: list[Finding],
+) -> tuple[pd.DataFrame, str | None]:
+    """Read the columns that came as text, and give the file's decimal mark.
+
+    Numbers that do not show their own mark take `decimal`, or that of the other
+    columns, or `usual_decimal`. The columns in `labels` stay text.
     """
     # Each distinct cell is read once. A row's code is its place among those cells.
     columns = {}
@@ -154,12 +179,13 @@ def parse_numbers(
         codes, distinct = pd.factorize(frame[name])
         cells = [str(cell).strip() for cell in distinct.tolist()]
         columns[name] = codes, [*cells, ""]  # a missing cell has the code -1
-        if _are_numbers(cells):
+        if name not in labels and _are_numbers(cells):
             marks[name] = decimal_mark(cells)
 
     proven = [mark for mark in ".," if mark in marks.values()]
     if not decimal and len(proven) == 1:
         decimal = proven[0]
+    decimal = decimal or usual_decimal
 
     for name, (codes, cells) in columns.items():
         if name not in marks:
@@ -170,7 +196,7 @@ def parse_numbers(
         if mark == "both":
             raise _mixed_marks(name, cells)
         frame[name] = _numbers(frame[name], codes, cells, mark, repairs)
-    return frame
+    return frame, decimal
 
 
 def _words(cells: list[str]) -> np.ndarray:
@@ -194,7 +220,7 @@ def _numbers(
     numbers = list(compress(cells, parsed))
     stray = {cell for cell in compress(cells, ~parsed) if not is_missing(cell)}
     if stray:
-        kept = stray | {cell for cell in numbers if "," not in cell}
+        kept = stray | {"None"} | {cell for cell in numbers if "," not in cell}
         texts = []
         for cell, value in zip(cells, values, strict=True):
             texts.append(cell if cell in kept else f"{value:.15g}")

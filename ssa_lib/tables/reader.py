@@ -7,18 +7,34 @@ from pathlib import Path
 
 import pandas as pd
 
-from ssa_lib.errors import InputError, require_choice
+from ssa_lib.errors import InputError, require_choice, require_count
 from ssa_lib.resources import DATA
-from ssa_lib.tables.codes import blank_codes
-from ssa_lib.tables.files import SHEET_SEPARATOR, is_workbook, read_sheets, read_text
+from ssa_lib.tables.codes import blank_codes, blank_marks
+from ssa_lib.tables.files import (
+    ENCODINGS,
+    SHEET_SEPARATOR,
+    is_workbook,
+    read_sheets,
+    read_text,
+)
 from ssa_lib.tables.header import NoTable
+from ssa_lib.tables.labels import find_labels, keep_rows
 from ssa_lib.tables.layout import Cells, read_cells
-from ssa_lib.tables.numbers import parse_numbers
+from ssa_lib.tables.numbers import parse_digits, parse_numbers
+from ssa_lib.tables.options import (
+    by_column,
+    checked_missing,
+    checked_separator,
+    checked_where,
+)
 from ssa_lib.tables.ordering import in_order
+from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.resampling import resample
 from ssa_lib.tables.times import read_time
 from ssa_lib.tables.wide import one_time_a_row
+
+REMEMBERED_NAMES = 5  # enough to know the header again
 
 
 def read_table(
@@ -37,12 +53,14 @@ def read_table(
     header: int | None = None,
     missing: Sequence[object] | Mapping[str, Sequence[object]] | None = None,
     where: Mapping[str, object] | None = None,
+    like: Precedent | None = None,
 ) -> pd.DataFrame:
     """Read delimited text or a workbook as it was saved. `audit` lists the repairs.
 
     The time, if there is one, becomes a sorted DatetimeIndex; otherwise the rows keep
     their order. The options are for files that cannot speak for themselves, and the
-    error says which one is needed.
+    error says which one is needed. `read_table(new_file, **frame.attrs["reading"])`
+    reads another file of the same kind as this one was read.
 
     Args:
         time: The time column, a date and a clock column, or "" to take rows as steps.
@@ -53,33 +71,75 @@ def read_table(
         encoding: A codec such as "cp1252" or "big5".
         timezone: Where the clock was, such as "Europe/Berlin". It tells apart the hour
             that repeats in autumn.
+        date_format: How the time is written, such as "%d %m %Y %H:%M".
+        step: A longer step, such as "1h", over which the readings are averaged.
+        sort: If False, every row is kept, in the file's order.
+        header: The line that holds the names, counted from 0.
+        missing: The values that stand for no reading, such as [-200, "ERR"], or a dict
+            of such lists by column. [] says that every number is real.
+        where: The label of the rows to keep, such as {"store": 1}.
+        like: What an earlier file showed, as its `attrs["reading"]` holds it. It
+            settles only what this file leaves open.
     """
     require_choice("dayfirst", dayfirst, [None, True, False])
     require_choice("decimal", decimal, [None, ".", ","])
-    if separator in ("tab", r"\t"):
-        separator = "\t"
-    if separator is not None and len(separator) != 1:
-        raise InputError(
-            f"separator={separator!r} (--separator) is not allowed: "
-            "give one character, or 'tab'."
-        )
+    if header is not None:
+        require_count("header", header, least=0)
+    separator = checked_separator(separator)
+    missing = checked_missing(missing)
+    where = checked_where(where)
     path = Path(path).expanduser()
+    first_file = like is None
+    like = like or {}
+    labelled = [*where, *like.get("labels", {})]
     repairs: list[Finding] = []
     try:
         if is_workbook(path):
-            frame, separator, decimal = _first_table(path, sheet, decimal, repairs)
+            cells, sheet_name = _sheet_cells(
+                path, sheet, header, labelled, like, repairs
+            )
         elif sheet is not None:
             raise InputError(
                 f"It is text and has no sheet {sheet!r}: leave out sheet= (--sheet)."
             )
         else:
-            frame, separator, decimal = read_cells(
-                read_text(path, encoding, repairs), separator, decimal, repairs
+            sheet_name = like.get("sheet")
+            text = read_text(path, _encodings(encoding, like), repairs)
+            cells = read_cells(
+                text, separator, decimal, header, labelled, like, repairs
             )
+
+        frame = cells.frame
+        if first_file:
+            labels = find_labels(frame[cells.spelt])
+        else:
+            labels = by_column(frame, like.get("labels"), strict=False)
+        frame = keep_rows(frame, by_column(frame, where, first_file), repairs)
+        frame = blank_marks(frame, by_column(frame, missing, first_file), repairs)
+        for name in cells.spelt:
+            if not labels.get(name):
+                frame[name] = frame[name].mask(frame[name] == "NA")
+
+        # 01 may be a month, so it is a label only if the time does not take it.
+        spellings = frame[list(labels)]
+        frame = parse_digits(frame)
         frame, time_options = read_time(frame, time, dayfirst, date_format, repairs)
-        frame = parse_numbers(frame, separator, decimal, repairs)
+        for name in frame.columns.intersection(spellings.columns):
+            frame[name] = spellings[name].array
+
+        same_dialect = cells.separator == like.get("separator")
+        frame, mark = parse_numbers(
+            frame,
+            labels,
+            cells.separator,
+            decimal or cells.decimal,
+            like.get("decimal") if same_dialect else None,
+            repairs,
+        )
         frame = one_time_a_row(frame, repairs)
-        frame = blank_codes(frame, repairs)
+        listed = by_column(frame, missing, strict=False)
+        frame, precedent = blank_codes(frame, listed, like, repairs)
+        texts = frame.select_dtypes("str").columns
         frame = in_order(frame, timezone, sort, repairs)
         frame = resample(frame, step, repairs)
     except OSError as error:
@@ -89,26 +149,63 @@ def read_table(
         ) from error
     except (InputError, csv.Error) as error:
         raise InputError(f"{path.name}: {error}") from None
-    frame.attrs = {"repairs": repairs, "reading": time_options}
+
+    precedent |= {
+        "encoding": encoding or like.get("encoding"),
+        "sheet": sheet_name,
+        "separator": cells.separator,
+        "decimal": mark,
+        "names": list(filter(None, cells.header))[:REMEMBERED_NAMES],
+        "labels": {name: labels.get(name, False) for name in texts},
+    }
+    given = {
+        "timezone": timezone,
+        "step": step,
+        "missing": missing,
+        "where": where or None,
+    }
+    reading = {name: value for name, value in given.items() if value is not None}
+    frame.attrs = {
+        "repairs": repairs,
+        "reading": {**reading, **time_options, "like": precedent},
+    }
     return frame
 
 
-def _first_table(
-    path: Path, sheet: str | int | None, decimal: str | None, repairs: list[Finding]
-) -> Cells:
-    """The cells of the first sheet with readings. A workbook has no separator."""
-    for name, others, text in read_sheets(path, sheet):
+def _encodings(encoding: str | None, like: Precedent) -> list[str]:
+    if encoding:
+        return [encoding]
+    usual = like.get("encoding")
+    return ["utf-8", usual] if usual else ENCODINGS
+
+
+def _sheet_cells(
+    path: Path,
+    sheet: str | int | None,
+    header: int | None,
+    labelled: list[str],
+    like: Precedent,
+    repairs: list[Finding],
+) -> tuple[Cells, str | None]:
+    """The cells of the first sheet with readings, and its name if it was asked for.
+
+    A workbook has no separator.
+    """
+    usual = like.get("sheet")
+    for name, others, text in read_sheets(path, sheet, usual):
         try:
-            frame, _, mark = read_cells(text, SHEET_SEPARATOR, None, repairs)
+            cells = read_cells(
+                text, SHEET_SEPARATOR, None, header, labelled, like, repairs
+            )
         except NoTable:
             continue
         if others:
             action = f"read {name!r}; choose with sheet= (--sheet)"
             repairs.append(("", "other sheets", others, action))
-        return frame, "", decimal or mark
+        return cells._replace(separator=""), usual if sheet is None else name
     raise InputError(
         "No rows of numbers were found: "
-        "check the workbook, or choose another sheet= (--sheet)."
+        "check the workbook, or choose another sheet= (--sheet) or header= (--header)."
     )
 
 

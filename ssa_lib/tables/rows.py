@@ -16,7 +16,7 @@ ONE_COLUMN_SHARE = 0.9
 
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')  # a first line that Excel reads
 _HEADER_COMMENT = re.compile(r"^# (?!of )")  # as NumPy writes; "# of items" is a name
-_QUOTED = re.compile(r"\"[^\"]*\"|'")
+_QUOTED = re.compile(r"\"[^\"]*\"|['\"]")
 
 
 def cell_kind(cell: str) -> str:
@@ -59,19 +59,43 @@ def _find_separator(lines: list[str]) -> str:
     try:
         return sniffer.sniff("\n".join(sample), SEPARATORS).delimiter
     except csv.Error:
-        return " "
+        return _commonest_separator(filled)
 
 
-def split_rows(
-    lines: list[str], separator: str | None
-) -> tuple[str, list[list[str]], list[int]]:
-    """The separator, the cells of each row, and the line at which each row begins."""
+def _commonest_separator(lines: list[str]) -> str:
+    """For uneven lines: the separator of the first line and most others, or a space."""
+    for separator in SEPARATORS:
+        holding = [separator in line for line in lines]
+        if sum(holding) > len(lines) / 2 and holding[0]:
+            return separator
+    return " "
+
+
+def choose_separator(lines: list[str], usual: str, names: list[str]) -> str:
+    """The declared separator, the `usual` one if it parts `names`, or the likeliest."""
     declared = _DECLARED_SEPARATOR.fullmatch(lines[0]) if lines else None
     if declared:
-        separator = separator or declared[1]
+        return declared[1]
+    if usual and len(names) > 1:
+        rows, _ = split_rows(lines, usual)
+        if row_with_names(rows, names) is not None:
+            return usual
+    return _find_separator([_HEADER_COMMENT.sub("", line) for line in lines])
+
+
+def row_with_names(rows: list[list[str]], names: list[str]) -> int | None:
+    """The first row that holds most of these names."""
+    for row, cells in enumerate(rows):
+        if len(set(names) & set(cells)) > len(names) / 2:
+            return row
+    return None
+
+
+def split_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The cells of each row, and the line at which each row begins."""
+    if lines and _DECLARED_SEPARATOR.fullmatch(lines[0]):
         lines = ["", *lines[1:]]
     lines = [_HEADER_COMMENT.sub("", line) for line in lines]
-    separator = separator or _find_separator(lines)
     if separator == " ":
         lines = [line.expandtabs(1).strip() for line in lines]
     parser = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -81,4 +105,4 @@ def split_rows(
         require_within("columns", len(row))
         rows.append([cell.strip() for cell in row])
         first_lines.append(parser.line_num)
-    return separator, rows, first_lines
+    return rows, first_lines

@@ -100,9 +100,10 @@ def _taking_turns(rows: pd.DataFrame) -> list[Hashable]:
     for name, labels in label_columns.items():
         if (np.diff(labels) != 0).mean() < MIN_TURNS:
             continue
-        if _SERIES_NAME.fullmatch(str(name).strip()):
-            names.append(name)
-        elif _has_own_clock(times, labels) and _has_own_level(readings, labels):
+        named = _SERIES_NAME.fullmatch(str(name).strip())
+        if named or (
+            _has_own_clock(times, labels) and _has_own_level(readings, labels)
+        ):
             names.append(name)
     return names
 

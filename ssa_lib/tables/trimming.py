@@ -18,15 +18,13 @@ _GIVEN_NAME = re.compile(r"(unnamed|column)_\d+")  # by `column_names`
 def trim(
     frame: pd.DataFrame, text: str, value_columns: list[int], repairs: list[Finding]
 ) -> pd.DataFrame:
-    """Drop empty rows, repeated headers, comments, footers and spare columns."""
-    # A row with a number in the last column of values is not empty, a header or a
-    # comment. Looking only at the others keeps a long file quick.
-    last = frame.columns[value_columns[-1]]
-    suspects = frame[frame[last].isna() | (frame[last] == last)]
+    """Drop empty rows, comments, footers and spare columns."""
+    # A row with something in the last column of values is neither empty nor a comment.
+    # Looking only at the others keeps a long file quick.
+    suspects = frame[frame.iloc[:, value_columns[-1]].isna()]
     comments = suspects.iloc[:, 0].astype(str).str.startswith("# ")
     skipped = {
         "empty rows": _empty_rows(suspects, text),
-        "repeated header rows": set(suspects.index[suspects[last].notna()]),
         "comment lines": set(suspects.index[comments]),
         "footer lines": _footer_rows(frame, value_columns),
     }
