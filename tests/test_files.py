@@ -466,3 +466,19 @@ def test_predict_reads_as_the_model_did_unless_told_otherwise(capsys):
     assert np.isnan(printed()["y"])
     assert printed("--monthfirst")["time"] == "2024-01-02 06:00:00"
     assert printed("--missing")["y"] < 0
+
+
+def test_the_readers_flags_are_remembered_for_predict():
+    table = plant().query("batch in ['B0', 'B2', 'B4', 'B6']").drop(columns="batch")
+    table.iloc[2, 0] = -200
+    both = pd.concat([table.assign(line=1), (table * 100).assign(line=2)])
+    text = both.to_csv(date_format="%y %d %m %H")
+    Path("plant.csv").write_text(f"Plant,Unit,Area,Shift\n{text}")
+    flags = ["--header", "1", "--date-format", "%y %d %m %H", "--missing", "-200"]
+    flags += ["--where", "line=1", "--step", "2h", "--trials", "2", "--jobs", "1"]
+    assert main(["sensor", "plant.csv", "--target", "y", "--model", "pls", *flags]) == 0
+    assert main(["predict", "results/model", "plant.csv", "--out", "p.csv"]) == 0
+    estimates = pd.read_csv("p.csv", index_col="time")["y"]
+    assert list(estimates.index[:2]) == ["2024-01-13 00:00:00", "2024-01-13 02:00:00"]
+    right = [table["y"].iloc[:2].mean(), table["y"].iloc[3]]
+    np.testing.assert_allclose(estimates[:2], right, atol=0.3)
