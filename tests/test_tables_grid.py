@@ -45,6 +45,39 @@ CALENDARS |= {
 }
 
 
+def on_days(*days):
+    """These days of every month. 31 is the last."""
+    dates = steps("D", n=1500)
+    return dates[dates.day.isin(days) | (dates.is_month_end & (31 in days))]
+
+
+def in_hours(index, *spans):
+    return index[np.concatenate([index.indexer_between_time(*s) for s in spans])]
+
+
+MONTH = steps("30min", "2020-03-09", n=48 * 40, tz="Europe/Berlin")
+WEEKDAYS = MONTH[MONTH.day_of_week < 5]
+SATURDAYS = MONTH[MONTH.day_of_week == 5]
+OPEN_HOURS = {
+    "daytime": in_hours(MONTH, ("06:00", "18:30")),
+    "night shift": in_hours(MONTH, ("22:00", "05:30")),
+    "lunch break": in_hours(WEEKDAYS, ("09:30", "11:00"), ("13:00", "14:30")),
+    "short Saturdays": in_hours(WEEKDAYS, ("09:00", "18:00")).append(
+        in_hours(SATURDAYS, ("09:00", "12:00"))
+    ),
+    "weekends": MONTH[MONTH.day_of_week >= 5],
+}
+CALENDARS |= {
+    "1st and 15th": on_days(1, 15),
+    "1st and 16th": on_days(1, 16),
+    "15th and last": on_days(15, 31),
+    "ten days": on_days(1, 11, 21),
+    "ends of ten days": on_days(10, 20, 31),
+    "fortnights": steps("14D"),
+    "exactly ten days": steps("10D"),
+}
+
+
 @pytest.mark.parametrize("name", CALENDARS)
 def test_gaps_and_following_labels(name):
     index = CALENDARS[name]
@@ -56,6 +89,45 @@ def test_gaps_and_following_labels(name):
         grid.align(holed[::-1]), holed.reindex(whole.index), check_freq=False
     )
     assert list(grid.after(index[-6], 5)) == list(index[-5:])
+
+
+@pytest.mark.parametrize("name", OPEN_HOURS)
+def test_closed_hours_are_no_steps(name):
+    index = OPEN_HOURS[name].sort_values()
+    whole = series(index[:-30])
+    holed = whole.drop(index[[20, 21, 90]])
+    grid = Grid(**json.loads(json.dumps(dataclasses.asdict(Grid.of(holed)))))
+    assert_frame_equal(grid.align(holed), holed.reindex(whole.index), check_freq=False)
+    assert list(grid.after(index[-31], 30)) == list(index[-30:])
+
+
+def test_one_late_evening_is_kept_without_opening_the_others():
+    index = OPEN_HOURS["daytime"]
+    frame = series(index.union(MONTH[[44]]))
+    grid = Grid.of(frame)
+    assert_frame_equal(grid.align(frame), frame, check_freq=False)
+    assert grid.after(index[-1], 1)[0].hour == 6
+
+
+def test_blank_nights_are_closed():
+    frame = series(OPEN_HOURS["daytime"])
+    padded = frame.reindex(MONTH)
+    assert_frame_equal(Grid.of(padded).align(padded), frame, check_freq=False)
+
+
+@pytest.mark.parametrize("days", [3, 10, 40])
+@pytest.mark.parametrize("share", [0.05, 0.3, 0.6])
+def test_readings_missing_at_random_close_no_hour(share, days):
+    index = steps("15min", n=96 * days)
+    index = index[np.random.default_rng(0).random(len(index)) > share]
+    assert Grid.of(series(index)).closing is None
+
+
+def test_years_as_an_index_run_forwards():
+    frame = series(pd.Index([2000, 1995, 1990], name="year"))
+    grid = Grid.of(frame)
+    assert grid.align(frame)["y"].tolist() == [2, 1, 0]
+    assert list(grid.after(2000, 1)) == [2005]
 
 
 def test_a_gap_breaks_windows():

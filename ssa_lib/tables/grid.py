@@ -7,6 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
+from ssa_lib.tables.opening import (
+    MONDAY_TO_FRIDAY,
+    closing_times,
+    is_open,
+    open_weekdays,
+)
+from ssa_lib.tables.zones import zone_name
 
 # Times are counted in ticks: whole microseconds since 1 January 1970.
 SECOND = 1_000_000
@@ -15,14 +22,12 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 SECONDS_A_DAY = DAY // SECOND
 DAYS_A_MONTH = 30.436875  # the mean of the Gregorian calendar
-FIRST_WEEKDAY = 3  # 1 January 1970 was a Thursday, and Monday is 0
-MONDAY_TO_FRIDAY = (0, 1, 2, 3, 4)
 MONTH_END = 31
 
 # Finding the step
-SHORTEST_DAY = pd.Timedelta(hours=22)  # a day has 23 hours when the clocks go forward
+SHORTEST_DAY = 22 * HOUR  # a day has 23 hours when the clocks go forward
 SHORTEST_MONTH = 26 * DAY  # February, less a weekend
-ROUNDED_MONTH = 30.44  # days; only to count the months in a step
+STEPS_A_MONTH = range(2, 7)  # on fixed days: from twice a month to every five days
 SHORT_QUANTILE = 0.1  # an interval this short is one step, even if most rows are absent
 JITTER_SHARE = 0.4  # with more times off the usual offset, no one of them is right
 FIT_SAMPLE = 20_000  # times on which each guess is tried; more would only be slower
@@ -31,12 +36,6 @@ _ROUND_STEPS = np.outer(
     [SECOND / 1000, SECOND / 10, SECOND, MINUTE, HOUR, DAY],
     [1, 2, 3, 5, 6, 7, 10, 15, 30],
 ).ravel()
-
-# Finding the days of the week that have readings
-RARE_WEEKDAY = 10  # a day with this many times fewer readings is an exception
-MIN_WEEKDAYS = 4  # fewer are scattered readings, not a working week
-DAYS_TO_SHOW_USUAL_WEEK = 7
-DAYS_TO_SHOW_OTHER_WEEK = 28
 
 # Refusing a mistyped time, which would fill the memory with empty steps
 MAX_STEPS = 1_000_000
@@ -62,6 +61,12 @@ def _times(frame: pd.DataFrame) -> pd.DatetimeIndex | None:
     return index
 
 
+def _in_order(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    if times.is_monotonic_increasing and times.is_unique:
+        return times
+    return times.unique().sort_values()
+
+
 def _ticks(times: pd.DatetimeIndex, wall: bool) -> np.ndarray:
     """The times in microseconds, by the local clock if `wall` and otherwise in UTC."""
     if wall and times.tz:
@@ -83,10 +88,25 @@ def _tolerance(step: int) -> float:
     return max(step / 10, lateness)
 
 
+def most_steps(rows: int) -> int:
+    """How many steps so many rows may span."""
+    return max(MAX_STEPS, MAX_STEPS_A_ROW * rows)
+
+
+def _is_blank(frame: pd.DataFrame) -> np.ndarray:
+    return frame.isna().to_numpy(bool).all(axis=1) & bool(frame.shape[1])
+
+
+def _counts_down(index: pd.Index) -> bool:
+    """Whether this is a column such as the year, made the index, and newest first."""
+    counts = index.name is not None and index.dtype.kind in "iuf"
+    return counts and index.is_monotonic_decreasing and index.is_unique
+
+
 def _row_step(index: pd.Index) -> int:
     """The step of whole labels that rise evenly, such as every fifth year; or 1."""
     if index.dtype.kind == "i":
-        strides = np.unique(np.diff(index))
+        strides = np.unique(np.diff(index[::-1] if _counts_down(index) else index))
         if len(strides) == 1 and strides[0] > 0:
             return int(strides[0])
     return 1
@@ -98,8 +118,9 @@ def _likely_steps(intervals: np.ndarray, usual: int, short: int) -> list[int]:
         return [usual]
     # Times may jitter around a round step, have gaps, or come from a drifting clock.
     nearest_round = _ROUND_STEPS[np.abs(np.log(_ROUND_STEPS / usual)).argmin()]
-    mean = intervals.sum() / np.rint(intervals / usual).sum()
-    steps = [int(nearest_round), usual, short, round(mean)]
+    steps = [int(nearest_round), usual, short]
+    if usual < SHORTEST_DAY:  # dates follow a calendar, which does not drift
+        steps.append(round(intervals.sum() / np.rint(intervals / usual).sum()))
     return list(dict.fromkeys(steps))
 
 
@@ -121,7 +142,7 @@ def _origin(ticks: np.ndarray, step: int) -> int:
 
 @dataclass
 class Grid:
-    """Steps of fixed length, steps of whole months, or rows. `Grid.of` finds which.
+    """Steps of fixed length, days of the month, or rows. `Grid.of` finds which.
 
     Attributes:
         seconds: The typical step; None when rows are steps.
@@ -131,6 +152,9 @@ class Grid:
         weekdays: The days with readings (Monday is 0), unless all have them.
         zone: The time zone, if the times have one.
         wall: Whether steps follow the local clock through a daylight-saving change.
+        later_days: For several steps a month, their days after `day`.
+        closing: The times of the week at which readings stop and start again, in
+            turn, in microseconds since Monday 00:00; unless all hours have them.
     """
 
     seconds: float | None = None
@@ -140,15 +164,18 @@ class Grid:
     weekdays: list[int] | None = None
     zone: str | None = None
     wall: bool = True
+    later_days: list[int] | None = None
+    closing: list[int] | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
-        """Find the step from the index alone."""
+        """Find the step from the index, and the open hours from the filled rows."""
         times = _times(frame)
         if times is None:
             return cls(step=_row_step(frame.index))
-        if not (times.is_monotonic_increasing and times.is_unique):
-            times = times.unique().sort_values()
+        blank = _is_blank(frame)
+        filled = _in_order(times[~blank]) if blank.any() else None
+        times = _in_order(times)
         if len(times) < 2:
             raise InputError(
                 f"The table has {len(times)} distinct times: "
@@ -156,14 +183,16 @@ class Grid:
             )
         if times.tz:
             # Days usually follow the local clock, and shorter steps do not.
-            daily = times[1] - times[0] > SHORTEST_DAY
-            grids = cls._guesses(times, str(times.tz), wall=daily)
-            grids += cls._guesses(times, str(times.tz), wall=not daily)
+            daily = np.ptp(_ticks(times[:2], wall=False)) > SHORTEST_DAY
+            zone = zone_name(times.tz)
+            times = times.tz_convert(zone)
+            grids = cls._guesses(times, zone, wall=bool(daily))
+            grids += cls._guesses(times, zone, wall=not daily)
         else:
             grids = cls._guesses(times, zone=None, wall=True)
         sample = times[:: len(times) // FIT_SAMPLE + 1]
         best = min(grids, key=lambda grid: grid._misfit(sample))
-        return best._with_weekdays(times)
+        return best._with_open_hours(times if filled is None else filled)
 
     @classmethod
     def _guesses(
@@ -176,12 +205,16 @@ class Grid:
         short = _typical(intervals, SHORT_QUANTILE)
         grids = []
         if short >= SHORTEST_MONTH:
-            months = round(short / DAY / ROUNDED_MONTH)
+            months = round(short / DAY / DAYS_A_MONTH)
             monthly = cls._of_months(times, ticks, months, zone)
             grids += [monthly, replace(monthly, weekdays=list(MONDAY_TO_FRIDAY))]
         for step in _likely_steps(intervals, usual, short):
             origin = _origin(ticks, step)
             grids.append(cls(step / SECOND, step, origin, zone=zone, wall=wall))
+        steps_a_month = round(DAYS_A_MONTH * DAY / usual)
+        if steps_a_month in STEPS_A_MONTH and len(times) >= 2 * steps_a_month:
+            monthly = cls._of_months(times, ticks, 1, zone)
+            grids.append(monthly._on_usual_days(times, steps_a_month))
         return grids
 
     @classmethod
@@ -201,37 +234,49 @@ class Grid:
             zone=zone,
         )
 
+    def _on_usual_days(self, times: pd.DatetimeIndex, count: int) -> Self:
+        """This monthly grid with `count` steps a month, such as the 1st and 15th."""
+        days = pd.Series(np.where(times.is_month_end, MONTH_END, times.day))
+        first, *later = sorted(days.value_counts().index[:count].tolist())
+        seconds = DAYS_A_MONTH * SECONDS_A_DAY / (1 + len(later))
+        return replace(self, seconds=seconds, day=first, later_days=later)
+
     def _misfit(self, times: pd.DatetimeIndex) -> tuple[int, bool]:
         """How many times lie between steps, and whether any is off its step at all."""
         _, errors = self._place(times)
         return (errors > 1).sum(), bool(errors.any())
 
-    def _with_weekdays(self, times: pd.DatetimeIndex) -> Self:
-        """This grid without the days of the week that hardly ever have a reading.
+    def _with_open_hours(self, times: pd.DatetimeIndex) -> Self:
+        """This grid without the days and hours that hardly ever have a reading.
 
-        `align` keeps the few such days that do.
+        `align` keeps the few readings that they do have.
         """
-        if self.day or DAY % self.step:
+        if self.day or DAY % self.step or len(times) < 2:
             return self
-        days = _ticks(times, wall=True) // DAY
-        starts_a_day = np.append(True, days[1:] != days[:-1])
-        counts = np.bincount((days[starts_a_day] + FIRST_WEEKDAY) % 7)
-        weekdays = np.flatnonzero(counts > counts.max() / RARE_WEEKDAY).tolist()
-        usual_week = tuple(weekdays) == MONDAY_TO_FRIDAY
-        needed = DAYS_TO_SHOW_USUAL_WEEK if usual_week else DAYS_TO_SHOW_OTHER_WEEK
-        if days[-1] - days[0] >= needed and MIN_WEEKDAYS <= len(weekdays) < 7:
-            return replace(self, weekdays=weekdays)
-        return self
+        positions, _ = self._place(times)
+        moves = np.diff(positions, prepend=positions[0] - 1)
+        if moves.max() <= 1:
+            return self
+        ticks = _ticks(self._labels(positions[moves > 0], times), wall=True)
+        closing = closing_times(ticks, self.step)
+        return replace(self, weekdays=open_weekdays(ticks), closing=closing)
+
+    def _is_open(self, labels: pd.DatetimeIndex) -> np.ndarray:
+        if not (self.weekdays or self.closing):
+            return np.ones(len(labels), bool)
+        return is_open(_ticks(labels, wall=True), self.weekdays, self.closing)
 
     def _at(self, positions: np.ndarray) -> np.ndarray:
         """The ticks of these steps from the origin."""
         if not self.day:
             return self.origin + positions * self.step
         origin_month = np.datetime64(self.origin, "us").astype("datetime64[M]")
-        months = origin_month + positions * self.step
+        month_days = np.array([self.day, *(self.later_days or [])])
+        rounds, places = np.divmod(positions, len(month_days))
+        months = origin_month + rounds * self.step
         first_days = months.astype("datetime64[D]")
         last_days = (months + 1).astype("datetime64[D]") - 1
-        days = np.minimum(first_days + self.day - 1, last_days)
+        days = np.minimum(first_days + month_days[places] - 1, last_days)
         if self.weekdays:
             days = np.busday_offset(days, 0, "modifiedfollowing")
         return days.astype(np.int64) * DAY + self.origin % DAY
@@ -242,15 +287,16 @@ class Grid:
         if self.day:
             elapsed = (ticks - self._at(np.zeros(1, int))) / SECOND
             positions = np.rint(elapsed / self.seconds).astype(np.int64)
+            tolerance = MONTH_TOLERANCE / (1 + len(self.later_days or []))
         else:
             positions = (ticks - self.origin + self.step // 2) // self.step
-        tolerance = MONTH_TOLERANCE if self.day else _tolerance(self.step)
+            tolerance = _tolerance(self.step)
         return positions, np.abs(ticks - self._at(positions)) / tolerance
 
     def _labels(
         self, positions: np.ndarray, like: pd.DatetimeIndex
-    ) -> tuple[pd.DatetimeIndex, np.ndarray]:
-        """The times of these steps, and which of them fall on a day with readings."""
+    ) -> pd.DatetimeIndex:
+        """The times of these steps."""
         ticks = self._at(positions)
         labels = pd.DatetimeIndex(ticks.view("datetime64[us]"), name=like.name)
         if like.tz and self.wall:
@@ -263,9 +309,7 @@ class Grid:
         whole_seconds = self.day or self.step % SECOND == 0
         if whole_seconds or like.unit == "ns":  # otherwise the unit may be too coarse
             labels = labels.as_unit(like.unit)
-        if self.weekdays:
-            return labels, labels.day_of_week.isin(self.weekdays)
-        return labels, np.ones(len(labels), bool)
+        return labels
 
     def _in_zone(self, times: pd.DatetimeIndex | None) -> pd.DatetimeIndex:
         if times is None or not len(times):
@@ -279,9 +323,7 @@ class Grid:
                 "both or neither must have one, "
                 "so write the times alike or give timezone= (--timezone)."
             )
-        if self.zone in (None, str(times.tz)):
-            return times
-        return times.tz_convert(self.zone)
+        return times.tz_convert(self.zone) if self.zone else times
 
     def _require_one_series(
         self, times: pd.DatetimeIndex, positions: np.ndarray
@@ -295,8 +337,7 @@ class Grid:
         rows_after = len(times) - widest
         wide_gap = max(STRAY_STEPS, STRAY_SECONDS / (self.seconds or 1))
         stray = min(rows_before, rows_after) <= STRAY_ROWS and gaps[widest] > wide_gap
-        most_steps = max(MAX_STEPS, MAX_STEPS_A_ROW * len(times))
-        if stray or in_order[-1] - in_order[0] > most_steps:
+        if stray or in_order[-1] - in_order[0] > most_steps(len(times)):
             # Name the time beside the gap, on the side that has fewer rows.
             row = order[widest - 1] if rows_before <= rows_after else order[widest]
             raise InputError(
@@ -306,18 +347,19 @@ class Grid:
             )
 
     def locate(self, frame: pd.DataFrame) -> tuple[pd.DatetimeIndex, np.ndarray]:
-        """Every step from the first time to the last, and each row's step number."""
+        """The open steps from the first time to the last, and each row's number."""
         times = self._in_zone(_times(frame))
         positions, errors = self._place(times)
         if errors.max() > 1:
             raise InputError(
                 f"The time {times[(errors > 1).argmax()]} lies between steps of "
                 f"{self}: readings must be evenly spaced, "
-                "so correct or remove that row, or resample the table."
+                "so correct or remove that row, or take means with step= (--step)."
             )
         self._require_one_series(times, positions)
         first = positions.min()
-        labels, used = self._labels(np.arange(first, positions.max() + 1), times)
+        labels = self._labels(np.arange(first, positions.max() + 1), times)
+        used = self._is_open(labels)
         used[positions - first] = True
         step_numbers = used.cumsum() - 1
         return labels[used], step_numbers[positions - first]
@@ -325,12 +367,16 @@ class Grid:
     def align(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame with one row a step, in order, and empty rows in the gaps."""
         if self.seconds is None:
+            if _counts_down(frame.index):
+                frame = frame[::-1]
             index = frame.index
             whole = index.dtype.kind in "iu"
             if whole and index.is_monotonic_increasing and index.is_unique:
                 return frame.copy()
             return frame.reset_index(drop=True)
         labels, steps = self.locate(frame)
+        kept = self._is_open(labels)
+        kept[steps[~_is_blank(frame)]] = True
         rows = frame.set_axis(steps)
         if rows.index.has_duplicates:
             clashes = conflicts(rows)
@@ -342,22 +388,22 @@ class Grid:
                     "if the clocks went back, give timezone= (--timezone)."
                 )
             rows = rows.groupby(level=0).first()
-        return rows.reindex(range(len(labels))).set_axis(labels)
+        return rows.reindex(np.flatnonzero(kept)).set_axis(labels[kept])
 
     def after(self, last_label: pd.Timestamp | int, n: int) -> pd.Index:
-        """The labels of the `n` steps that follow `last_label`."""
+        """The labels of the `n` open steps that follow `last_label`."""
         if self.seconds is None:
             first = last_label + self.step
             return pd.RangeIndex(first, first + n * self.step, self.step)
         last = self._in_zone(pd.DatetimeIndex([last_label]))
         position, _ = self._place(last)
-        # Take spare steps, since up to three days a week may have no readings.
-        days_off = 7 - MIN_WEEKDAYS
-        count = n + days_off
-        if self.weekdays and not self.day:
-            count += n + days_off * DAY // self.step
-        labels, used = self._labels(position + np.arange(1, count + 1), last)
-        return labels[used][:n]
+        count = n
+        while True:
+            labels = self._labels(position + np.arange(1, count + 1), last)
+            labels = labels[self._is_open(labels)]
+            if len(labels) >= n:
+                return labels[:n]
+            count *= 2
 
     def _unit(self) -> tuple[int, str]:
         """The size and the name of the largest unit in which the step is whole."""
@@ -371,12 +417,17 @@ class Grid:
     def __str__(self) -> str:
         if self.seconds is None:
             return "1 row"
+        if self.later_days:
+            days = ", ".join(map(str, [self.day, *self.later_days]))
+            return f"1/{1 + len(self.later_days)} month (days {days})"
         size, unit = self._unit()
         text = f"{self.step / size:g} {unit}"
         if self.step != size:
             text += "s"
         if self.weekdays:
             text += " on working days"
+        if self.closing:
+            text += " in open hours"
         return text
 
 

@@ -2,27 +2,36 @@
 
 import pandas as pd
 
-from ssa_lib.errors import InputError
+from ssa_lib.tables.clock_changes import instants
+from ssa_lib.tables.counters import falling_counter
 from ssa_lib.tables.repairs import Finding, copied_rows
 
 
 def in_order(
     frame: pd.DataFrame, timezone: str | None, sort: bool, repairs: list[Finding]
 ) -> pd.DataFrame:
-    """Oldest first, with identical rows at one time collapsed."""
+    """In its zone; and if `sort`, oldest first with identical rows collapsed."""
     times = frame.index
     if not isinstance(times, pd.DatetimeIndex):
+        counter = falling_counter(frame) if sort else None
+        if counter:
+            repairs.append((counter, "newest row first", len(frame), "reversed"))
+            frame = frame[::-1]
         return frame.reset_index(drop=True)
-    if not times.is_monotonic_increasing:
-        backward = int((times[1:] < times[:-1]).sum())
-        forward = int((times[1:] > times[:-1]).sum())
+
+    backward = int((times[1:] < times[:-1]).sum())
+    forward = int((times[1:] > times[:-1]).sum())
+    # Reversed, a newest-first file has the autumn's repeated hour in order.
+    way = -1 if backward > forward else 1
+    frame = frame[::way]
+    if timezone:
+        frame = _in_zone(frame, timezone, repairs)
+    if not sort:
+        return frame[::way]
+
+    if backward:
         finding = "rows earlier than the row above"
         repairs.append((times.name, finding, backward, "sorted by time"))
-        if backward > forward:
-            # Reversed, a newest-first file has the autumn's repeated hour in order.
-            frame = frame[::-1]
-    if timezone:
-        frame = _in_zone(frame, timezone)
     frame = frame.sort_index(kind="stable")
     copies = copied_rows(frame)
     if copies.any():
@@ -32,16 +41,12 @@ def in_order(
     return frame
 
 
-def _in_zone(frame: pd.DataFrame, timezone: str) -> pd.DataFrame:
-    try:
-        if frame.index.tz:
-            return frame.tz_convert(timezone)
-        return frame.tz_localize(timezone, ambiguous="infer")
-    except (ValueError, KeyError) as error:
-        # Leave out pandas' advice, which names options that `read_table` lacks.
-        first_sentence = str(error).split(". ")[0]
-        reason = first_sentence.split(", try")[0]
-        raise InputError(
-            f"timezone={timezone!r} (--timezone) does not fit ({reason}): "
-            "name the clock's zone."
-        ) from error
+def _in_zone(
+    frame: pd.DataFrame, timezone: str, repairs: list[Finding]
+) -> pd.DataFrame:
+    times = instants(frame, timezone)
+    skipped = times.isna()
+    if skipped.any():
+        finding = "blank rows in the hour that the clocks skip"
+        repairs.append((times.name, finding, int(skipped.sum()), "skipped"))
+    return frame.set_axis(times)[~skipped]

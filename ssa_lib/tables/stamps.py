@@ -4,8 +4,11 @@ The order of day and month is decided once for a whole column.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +16,10 @@ import pandas as pd
 from ssa_lib.errors import InputError
 
 HOUR = 3600  # seconds
-CENTURY_PIVOT = 69  # as in POSIX strptime: 68 is 2068, and 69 is 1969
+YEARS_AHEAD = 10  # a two-digit year that would be further ahead is of the last century
 MAX_OFFSETS = 4  # from UTC in one column; a place has two, for summer and winter
 INTERVAL_SPREAD = 6 * HOUR  # "offsets" so far apart are the ends of 08:00-09:00 etc.
+_FIELDS = {"d": "day", "m": "month", "y": "year"}
 
 # How each month's name begins in English, German, French and Spanish.
 _MONTHS = [
@@ -32,19 +36,22 @@ _MONTHS = [
     "nov",
     "dec|dez|déc|dic",
 ]
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-zéû]{{0,6}}\.?"
+MONTH = rf"(?:{'|'.join(_MONTHS)})[a-zéû]{{0,6}}\.?"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?:星期|周)."
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?"  # 2020-01-31
+    r"|\d{4}\.? \d\d?\.? \d\d?\.?(?![\d:])"  # 2020 01 31, 2020. 1. 31.
+    r"|\d\d?\.? \d\d?\.? (?:19|20)\d\d"  # 31 01 2020, 31. 1. 2020
     r"|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"  # 31.01.2020, 1/31/20
     r"|\d{4} ?年(?: ?\d\d? ?月(?: ?\d\d? ?[日号]?)?)?"  # 2020年1月31日
     r"|(?:1[6-9]|2[01])\d\d"  # a year, to begin 20200131, 2020-01, 2020Q1 or 2020-W05
-    r"(?:[01]\d[0-3]\d|[-/m]\d\d?|[- ]?q[1-4]|-?w\d\d)"
+    r"(?:[01]\d[0-3]\d|(?:[-/]| ?m)\d\d?|[- ]?q[1-4]|[- ]?w\d\d)"
     r"|\d\d?[-/]\d{4}"  # 01/2020
     r"|q[1-4][- ]\d{4}"  # Q1 2020
     r"|(?:\d{1,4}(?:st|nd|rd|th)?[-/. ]*)?"  # 31-Jan-20, Jan 2020, January 31st, 2020
-    rf"{_MONTH}[-/ ]*"
-    r"\d{1,4}(?:(?:st|nd|rd|th)?,? \d{4}|[-/]\d{2,4})?"
+    rf"{MONTH}[-/ ]*"
+    r"\d{1,4}(?:(?:st|nd|rd|th)?,? \d{4}|[-/ ]\d{2,4}(?![\d:]))?"
+    rf"|(?:19|20)\d\d[-/ ]?{MONTH}"  # 2020 Jan
 )
 CLOCK = re.compile(
     r"(?P<early>[上下]午)? ?"  # Chinese puts a.m. and p.m. first
@@ -54,8 +61,8 @@ CLOCK = re.compile(
     r" ?(?P<late>[ap]\.?m\.?)?"
     r" ?(?P<zone>z|utc|gmt)?"
     r"(?:(?P<sign>[+-])(?P<zh>\d\d?):?(?P<zm>\d\d)?"  # +08:00
-    r"| ?[a-z]{3,4}"  # CEST
-    r"| - .*)?",  # the end of an interval
+    r"| ?[a-z]{3,4}| ?\([a-z/]+\)| ?\*)?"  # CEST, (CET/CEST), * for a repeated hour
+    r"(?: - .*)?",  # the end of an interval
     re.I,
 )
 # Group 1 is the day, and group 2 is the time of day if there is one.
@@ -66,12 +73,23 @@ DATE = re.compile(
 )
 # The commonest shape, with the same two groups: quicker to cut than to match.
 _DAY_AND_CLOCK = re.compile(r"(\S{6,10})[ T](\d\d?:.*)")
+_CLOCK_AND_DAY = re.compile(r"(\d\d?:[\d:.]+(?: ?[ap]m)?),? +(.+)", re.I)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?")
-_AMBIGUOUS_DATE = re.compile(r"(?<!\d)(\d\d?)[-/.](\d\d?)[-/.](\d+)")  # 01/02/03
+# 01/02/03
+_AMBIGUOUS_DATE = re.compile(r"(?<!\d)(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d+)")
+_MONTH_AND_NUMBER = re.compile(rf"({MONTH})[-/ ]*([0-2]?\d|3[01])", re.I)  # Jan-20
+_FULL_YEAR = re.compile(r"\d{4}")
 _CLOCK_WITHOUT_COLONS = re.compile(r"^(\d\d)\.?(\d\d)\.?(\d\d)?(?=$|[Z+-])")  # 1330
 
 
-def _named_month(text: str) -> int | None:
+class Times(NamedTuple):
+    """Times, and the order of day, month and year if their text left that open."""
+
+    index: pd.DatetimeIndex
+    order: str | None = None
+
+
+def named_month(text: str) -> int | None:
     for month, names in enumerate(_MONTHS, start=1):
         if re.search(names, text):
             return month
@@ -91,6 +109,24 @@ def _fields(numbers: list[str], month_is_named: bool, order: str) -> str:
     return fields[-len(numbers) :]  # Jan-20 has only the year
 
 
+def _latest_year() -> int:
+    return date.today().year + YEARS_AHEAD
+
+
+def _with_centuries(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Times whose years had two digits, in the centuries that keep them in order."""
+    written = times.year.to_numpy(np.int64)
+    years = np.unwrap(written, period=100)
+    moves = np.diff(years)
+    if (moves < 0).any() and (moves > 0).any():  # the rows' order tells nothing
+        years = _latest_year() - (_latest_year() - written) % 100
+    years += (_latest_year() - years.max()) // 100 * 100
+    shifts = years - written
+    for shift in np.unique(shifts[shifts != 0]):
+        times = times.where(shifts != shift, times + pd.DateOffset(years=int(shift)))
+    return times
+
+
 def _date(text: str, order: str) -> date | None:
     """The date, read in `order` ("dmy", "mdy" or "ymd") if the text leaves it open."""
     found = DATE.fullmatch(text)
@@ -101,14 +137,14 @@ def _date(text: str, order: str) -> date | None:
         numbers = [text[:4], text[4:6], text[6:]]
     else:
         numbers = re.findall(r"\d+", text)
-    named_month = _named_month(text)
-    fields = _fields(numbers, named_month is not None, order)
+    month = named_month(text)
+    fields = _fields(numbers, month is not None, order)
     written = dict(zip(fields, numbers, strict=False))
 
     year = int(written["y"])
     if len(written["y"]) <= 2:
-        year += 2000 if year < CENTURY_PIVOT else 1900
-    period = int(written.get("m", named_month or 1))  # a month, a week or a quarter
+        year = _latest_year() - (_latest_year() - year) % 100
+    period = int(written.get("m", month or 1))  # a month, a week or a quarter
     day = int(written.get("d", 1))
     with suppress(ValueError):
         if "w" in text:
@@ -124,14 +160,13 @@ def _unreadable(
 ) -> InputError:
     return InputError(
         f"{cell!r} in column {name!r} {rule}: "
-        "correct it, or name the time column with time= (--time)."
+        "correct it, say how it is written with date_format= (--date-format), "
+        "or name the time column with time= (--time)."
     )
 
 
-def _possible_orders(cells: list[str], dayfirst: bool | None) -> list[str]:
+def _possible_orders(cells: list[str]) -> list[str]:
     """The orders of day, month and year in which to try these dates."""
-    if dayfirst is not None:
-        return ["dmy" if dayfirst else "mdy"]
     ambiguous = [found for found in map(_AMBIGUOUS_DATE.search, cells) if found]
     if not ambiguous:
         return ["mdy"]  # any order gives the same dates
@@ -143,38 +178,49 @@ def _possible_orders(cells: list[str], dayfirst: bool | None) -> list[str]:
     return ["dmy", "mdy"]
 
 
-def _is_unbroken(dates: np.ndarray) -> bool:
-    """Whether these are consecutive days or consecutive months."""
-    in_order = np.sort(dates)
-    for unit in ("datetime64[D]", "datetime64[M]"):
-        steps = np.diff(in_order.astype(unit)).astype(int)
-        if (steps == 1).all():
-            return True
-    return False
+def _is_unbroken(dates: np.ndarray, unit: str) -> bool:
+    """Whether these are consecutive days ("D") or consecutive months ("M")."""
+    steps = np.diff(np.sort(dates).astype(f"datetime64[{unit}]"))
+    return bool((steps.astype(int) == 1).all())
 
 
-def _dates(name: str, cells: list[str], dayfirst: bool | None) -> np.ndarray:
-    """Distinct dates, in the one order of day, month and year that fits them all."""
-    attempts = []
-    for order in _possible_orders(cells, dayfirst):
-        dates = [_date(cell, order) for cell in cells]
-        attempts.append(np.array(dates, "datetime64[D]"))
-    fits = [attempt for attempt in attempts if not np.isnat(attempt).any()]
+def _require_years(name: str, cells: list[str]) -> None:
+    """Refuse Jan 30, Jan 31, Feb 1, in which the number is not the year."""
+    found = [match for match in map(_MONTH_AND_NUMBER.fullmatch, cells) if match]
+    if len(found) == len(cells):
+        new_months = sum(a[1] != b[1] for a, b in pairwise(found))
+        new_numbers = sum(a[2] != b[2] for a, b in pairwise(found))
+        if new_numbers > new_months:
+            raise _unreadable(name, cells[0], "seems to have a day but no year")
+
+
+def _dates(
+    name: str, cells: list[str], order: str | None, within_days: bool
+) -> tuple[np.ndarray, str]:
+    """Distinct dates, and the one order of day, month and year that fits them all."""
+    _require_years(name, cells)
+    attempts = {}
+    for tried in [order] if order else _possible_orders(cells):
+        dates = [_date(cell, tried) for cell in cells]
+        attempts[tried] = np.array(dates, "datetime64[D]")
+    fits = [tried for tried in attempts if not np.isnat(attempts[tried]).any()]
     if not fits:
-        fewest_failures = min(map(np.isnat, attempts), key=np.sum)
-        if dayfirst is None:
-            rule = "is not a date like the others"
-        elif dayfirst:
-            rule = "is not a date with the day first"
-        else:
-            rule = "is not a date with the month first"
-        raise _unreadable(name, cells[fewest_failures.argmax()], rule)
+        fewest_failures = min(map(np.isnat, attempts.values()), key=np.sum)
+        rule = f"with the {_FIELDS[order[0]]} first" if order else "like the others"
+        cell = cells[fewest_failures.argmax()]
+        raise _unreadable(name, cell, f"is not a date {rule}")
 
-    # Twelve days in a row could be twelve months in a row, but more could not.
-    if len(fits) > 1 and len(cells) > 12:
-        unbroken = [fit for fit in fits if _is_unbroken(fit)]
+    # Twelve days in a row could be twelve months in a row, but more could not. Fewer,
+    # with readings all through them, are not one day of each month.
+    if len(cells) > 12 or (within_days and len(cells) < 12):
+        units = "DM" if len(cells) > 12 else "D"
+        unbroken = [
+            fit
+            for fit in fits
+            if any(_is_unbroken(attempts[fit], unit) for unit in units)
+        ]
         fits = unbroken or fits
-    first, *others = fits
+    first, *others = (attempts[fit] for fit in fits)
     for other in others:
         differs = other != first
         if differs.any():
@@ -182,9 +228,10 @@ def _dates(name: str, cells: list[str], dayfirst: bool | None) -> np.ndarray:
             raise InputError(
                 f"{cells[place]!r} in column {name!r} may be {first[place]} or "
                 f"{other[place]}, and no row tells which: give dayfirst=True "
-                "(--dayfirst) or dayfirst=False (--monthfirst), or write YYYY-MM-DD."
+                "(--dayfirst), dayfirst=False (--monthfirst) "
+                "or date_format= (--date-format)."
             )
-    return first
+    return first, fits[0] if len(fits) == 1 else ""
 
 
 def _with_colons(clock: re.Match[str]) -> str:
@@ -220,8 +267,15 @@ def _clock(name: str, text: str) -> tuple[float, float]:
     return HOUR * hour + 60 * minute + second, _utc_offset(clock)
 
 
-def _split(name: str, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The text of each cell's day, and of its time of day."""
+def split_stamp(cell: str) -> tuple[str, str] | None:
+    """The text of a stamp's day and of its time of day, if it is one."""
+    cell = cell.strip()
+    clock_first = _CLOCK_AND_DAY.fullmatch(cell)
+    parts = DATE.fullmatch(clock_first.expand(r"\2 \1") if clock_first else cell)
+    return (parts[1], parts[2] or "") if parts else None
+
+
+def _require_filled(name: str, cells: np.ndarray) -> None:
     blank = pd.isna(cells)
     if blank.any():
         raise InputError(
@@ -229,52 +283,122 @@ def _split(name: str, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             "every row needs one, so fill it, "
             "or give time= (--time) another column, or '' to take rows as steps."
         )
+
+
+def _split(name: str, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The text of each cell's day, and of its time of day."""
     days = []
     clocks = []
     for cell in cells:
-        parts = _DAY_AND_CLOCK.fullmatch(cell) or DATE.fullmatch(cell.strip())
+        common = _DAY_AND_CLOCK.fullmatch(cell)
+        parts = common.groups() if common else split_stamp(cell)
         if not parts:
             raise _unreadable(name, cell)
-        days.append(parts[1])
-        clocks.append(parts[2] or "")
+        days.append(parts[0])
+        clocks.append(parts[1].partition(" - ")[0])  # an interval's start
     return np.array(days, object), np.array(clocks, object)
 
 
-def parse_stamps(
-    name: str, cells: np.ndarray, dayfirst: bool | None
+def _with_offsets(
+    name: str, cells: np.ndarray, local: pd.DatetimeIndex, offsets: np.ndarray
 ) -> pd.DatetimeIndex:
-    """Times from text.
-
-    Several offsets give UTC, except in a daily series, which keeps its local dates.
-    """
-    if _ISO.fullmatch(str(cells[0])):
-        with suppress(ValueError):
-            times = pd.to_datetime(cells, format="ISO8601", cache=False)
-            if not times.hasnans:
-                return times
-
-    # Days and times of day repeat, so each distinct one is read only once.
-    days, clocks = _split(name, cells)
-    day_codes, day_texts = pd.factorize(days)
-    clock_codes, clock_texts = pd.factorize(clocks)
-    seconds, offsets = np.array([_clock(name, text) for text in clock_texts]).T
-    dates = _dates(name, day_texts.tolist(), dayfirst)
-    since_midnight = np.rint(seconds * 1e6).astype("timedelta64[us]")
-    local = pd.DatetimeIndex(dates[day_codes] + since_midnight[clock_codes])
-
-    distinct = np.unique(offsets)
+    """Several offsets give UTC, except in a daily series, which keeps its dates."""
+    distinct = np.sort(pd.unique(offsets))
     are_intervals = distinct[0] + INTERVAL_SPREAD <= distinct[-1] <= 0
     if np.isnan(distinct).all() or are_intervals:
         return local
     if np.isnan(distinct).any() or len(distinct) > MAX_OFFSETS:
         # Name a time with no offset, or else the one with the largest.
-        row = np.nan_to_num(offsets, nan=np.inf)[clock_codes].argmax()
+        row = np.nan_to_num(offsets, nan=np.inf).argmax()
         rule = "does not have an offset from UTC like the others"
         raise _unreadable(name, cells[row], rule)
     if len(distinct) == 1:
         return local.tz_localize(int(distinct[0]) or "UTC")
-    daily = np.ptp(seconds) == 0
+    daily = (local - local.normalize()).nunique() == 1
     if daily:
         return local
-    utc = local - offsets.astype("timedelta64[s]")[clock_codes]
-    return utc.tz_localize("UTC")
+    return (local - offsets.astype("timedelta64[s]")).tz_localize("UTC")
+
+
+def _as_written(name: str, cells: np.ndarray, order: str | None) -> Times:
+    if _ISO.fullmatch(str(cells[0])):
+        with suppress(ValueError):
+            times = pd.to_datetime(cells, format="ISO8601", cache=False)
+            if not times.hasnans:
+                return Times(times)
+
+    # Days and times of day repeat, so each distinct one is read only once.
+    _require_filled(name, cells)
+    days, clocks = _split(name, cells)
+    day_codes, day_texts = pd.factorize(days)
+    clock_codes, clock_texts = pd.factorize(clocks)
+    seconds, offsets = np.array([_clock(name, text) for text in clock_texts]).T
+    within_days = len(cells) > 2 * len(day_texts) and len(clock_texts) > 2
+    dates, order = _dates(name, day_texts.tolist(), order, within_days)
+    since_midnight = np.rint(seconds * 1e6).astype("timedelta64[us]")
+    local = pd.DatetimeIndex(dates[day_codes] + since_midnight[clock_codes])
+    if not any(map(_FULL_YEAR.search, day_texts)):
+        local = _with_centuries(local)
+    times = _with_offsets(name, cells, local, offsets[clock_codes])
+    order_was_open = any(map(_AMBIGUOUS_DATE.search, day_texts))
+    return Times(times, order if order_was_open else None)
+
+
+def _strptime(cells: Sequence[str], date_format: str) -> pd.DatetimeIndex:
+    """The times by this format, with NaT where it does not fit."""
+    text = pd.Index(cells).str.strip()
+    to_utc = "%z" in date_format  # since offsets may differ
+    with suppress(ValueError, re.error):
+        if "%" in date_format:
+            return pd.to_datetime(text, format=date_format, errors="coerce", utc=to_utc)
+    raise InputError(
+        f"date_format={date_format!r} (--date-format) is not a format: "
+        "write one such as '%d.%m.%Y %H:%M'."
+    )
+
+
+def fits_format(cell: str, date_format: str) -> bool:
+    return not _strptime([cell], date_format).hasnans
+
+
+def _by_format(name: str, cells: np.ndarray, date_format: str) -> pd.DatetimeIndex:
+    times = _strptime(cells.tolist(), date_format)
+    if times.hasnans:
+        return times
+    if "%y" in date_format:
+        return _with_centuries(times)
+    # With no year, the rows of a new year would be sorted to the top.
+    moves = np.sign(np.diff(times.asi8))
+    turns = abs(moves.sum()) < np.count_nonzero(moves)
+    if turns and not re.search("%[YGcx]", date_format):
+        raise InputError(
+            f"date_format={date_format!r} (--date-format) has no year, and the times "
+            f"in column {name!r} start again: write whole dates, "
+            'or give time="" (--time "") to take rows as steps.'
+        )
+    return times
+
+
+def parse_stamps(
+    name: str, cells: np.ndarray, dayfirst: bool | None, date_format: str | None
+) -> Times:
+    """Times from text.
+
+    Text that does not fit `date_format`, as when a spreadsheet has saved it again, is
+    read as it is written, with the format's order of day, month and year.
+    """
+    order = {None: None, True: "dmy", False: "mdy"}[dayfirst]
+    if date_format is None:
+        return _as_written(name, cells, order)
+    _require_filled(name, cells)
+    times = _by_format(name, cells, date_format)
+    if not times.hasnans:
+        return Times(times)
+    fields = "".join(re.findall("%([dmyY])", date_format)).lower()
+    with suppress(InputError):
+        found = _as_written(name, cells, fields if len(fields) == 3 else order)
+        return Times(found.index)
+    raise InputError(
+        f"{cells[times.isna().argmax()]!r} in column {name!r} does not fit "
+        f"date_format={date_format!r} (--date-format): correct one or the other."
+    )

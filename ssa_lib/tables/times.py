@@ -1,165 +1,47 @@
 """Find the column or columns that hold a table's time, and make them its index."""
 
 import re
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Sequence
 
-import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import columns_of_kind, find_column
-from ssa_lib.tables.repairs import Finding
-from ssa_lib.tables.stamps import CLOCK, DATE, parse_stamps
-
-# A column is judged from a part of it, which keeps a long file quick.
-SAMPLE_CELLS = 100  # spread over the column, to see how its cells are written
-HEAD_ROWS = 2000  # from its top, to see whether its dates repeat
-
-# Numbers that may be times
-UNIX_SECONDS = (6e8, 4e9)  # 1989 to 2096
-UNIX_SCALES = (1, 1e3, 1e6, 1e9)  # seconds, milliseconds, microseconds, nanoseconds
-EXCEL_DAYS = (20_000, 60_000)  # 1954 to 2064
-EXCEL_ORIGIN = "1899-12-30"
-YEARS = range(1000, 3000)
-_COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?([0-2]\d)?([0-5]\d)?([0-5]\d)?"
-MONTH_DIGITS = len("202001")
-DAY_DIGITS = len("20200131")
-
-# For each part of a time, the names of its column and the values that it may hold.
-_HOUR = (
-    r"hour(.?ending|.?of.?day)?|hr|hh(mm)?|he|stunde|heure|hora"
-    r"|小?时|时刻|时次|time|时间"
+from ssa_lib.tables.numeric_times import (
+    TIME_NAME,
+    Stamps,
+    clock_from_parts,
+    date_from_parts,
+    lone_years,
+    numeric_dates,
+    sample,
 )
-_HHMM = [100 * hour + minute for hour in range(25) for minute in range(60)]
-_PARTS: dict[str, tuple[str, Sequence[int]]] = {
-    "year": ("year|yyyy|yr|jahr|年份?", range(1600, 2200)),
-    "month": ("month|mo|monat|月份?", range(1, 13)),
-    "day": ("day|dd|dy|tag|日", range(1, 32)),
-    "hour": (_HOUR, range(25)),
-    "minute": ("minute|分钟?", range(60)),
-    "second": ("second|秒", range(60)),
-    "hhmm": (_HOUR, _HHMM),
-}
+from ssa_lib.tables.repairs import Finding
+from ssa_lib.tables.stamps import CLOCK, fits_format, parse_stamps, split_stamp
+from ssa_lib.tables.unread_times import unread_time
+
+Options = dict[str, object]  # of `read_table`
+
+HEAD_ROWS = 2000  # from a column's top, to see whether its dates repeat
+YEAR_FIRST = "%y-%m-%d"  # the order that `dayfirst` cannot give
+
 _LABEL_NAME = re.compile(
     r"(batch|lot|run|sample|serial)?[ _]?(id|no\.?|number|code)?|批[次号]+|编号", re.I
 )
-_DATE_NAME = re.compile(
-    r"(?<![a-z])(date|datum|fecha|day|month|period)(?![a-z])|日期|月份|年月", re.I
-)
-_TIME_NAME = re.compile(r"time|zeit|hour|heure|hora|^ts$|epoch|unix|时", re.I)
-_EXCEL_NAME = re.compile(r"date|datum|timestamp|日期", re.I)
 _DOTTED_CLOCK = re.compile(r"\d\d\.\d\d\.00")
 _MIDNIGHT = r"(0?0:00(:00)?)?"
+_DIGITS_ONLY = re.compile(r"(%[YymdjHMS])+")
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d[ \d:]*")
 
 
-class Stamps(NamedTuple):
-    """Dates or times of day as text, and the columns that they come from."""
-
-    text: pd.Series
-    columns: list[str]
-
-
-def _sample(column: pd.Series) -> pd.Series:
-    return column.iloc[:: len(column) // SAMPLE_CELLS + 1]
-
-
-def _mostly(column: pd.Series, form: re.Pattern[str]) -> bool:
-    cells = _sample(column).tolist()
+def _mostly(column: pd.Series, fits: Callable[[str], object]) -> bool:
+    cells = sample(column).tolist()
     texts = [cell.strip() for cell in cells if isinstance(cell, str)]
-    matching = [text for text in texts if form.fullmatch(text)]
-    return len(matching) > len(cells) / 2
+    return sum(bool(fits(text)) for text in texts) > len(cells) / 2
 
 
-def _compact_dates(known: pd.Series, fewest_digits: int) -> pd.Series | None:
-    """Numbers such as 202001, 20200131 or 202001311200 as text."""
-    digits = len(f"{known.iloc[0]:.0f}")
-    if digits < fewest_digits:
-        return None
-    if not all(re.fullmatch(_COMPACT, f"{cell:.15g}") for cell in _sample(known)):
-        return None
-    if digits == MONTH_DIGITS:
-        form = r"\1-\2"
-    elif digits == DAY_DIGITS:
-        form = r"\1-\2-\3"
-    else:
-        form = r"\1-\2-\3 \4\5\6"
-    text = known.astype(np.int64).astype(str)
-    return text.str.replace(_COMPACT, form, regex=True)
-
-
-def _unix_times(column: pd.Series, known: pd.Series) -> pd.Series | None:
-    earliest, latest = UNIX_SECONDS
-    for scale in UNIX_SCALES:
-        if known.between(earliest * scale, latest * scale).all():
-            microseconds = (column * (1e6 / scale)).round()
-            times = pd.to_datetime(microseconds, unit="us", utc=True)
-            return times.dt.strftime("%FT%T.%fZ")
-    return None
-
-
-def _numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | None:
-    """Numbers as the text of times, if the column's name or place says that they are.
-
-    They may be like 20200131, Unix times, Excel's counts of days, or years.
-    """
-    name = str(column.name)
-    named_date = chosen or _DATE_NAME.search(name)
-    named_time = named_date or _TIME_NAME.search(name)
-    if not (named_time or first):
-        return None
-    known = column.dropna()
-    if len(known) <= len(column) / 2:
-        return None
-
-    text = _compact_dates(known, MONTH_DIGITS if named_date else DAY_DIGITS)
-    if text is not None:
-        return text.reindex(column.index)
-    if named_time and (first or column.is_monotonic_increasing):
-        text = _unix_times(column, known)
-        if text is not None:
-            return text
-    if (chosen or _EXCEL_NAME.match(name)) and known.between(*EXCEL_DAYS).all():
-        times = pd.to_datetime(column, unit="D", origin=EXCEL_ORIGIN)
-        return times.dt.round("s").astype(str)
-    if chosen and known.isin(YEARS).all():
-        years = known.astype(int).astype(str)
-        return years.reindex(column.index) + "-01"
-    return None
-
-
-def _part(frame: pd.DataFrame, part: str) -> pd.Series | None:
-    """The column that is named as this part of a time and has values to match."""
-    names, allowed = _PARTS[part]
-    for name in frame.columns:
-        if re.fullmatch(names, name, re.I) and frame[name].dropna().isin(allowed).all():
-            return frame[name] if frame[name].count() > len(frame) / 2 else None
-    return None
-
-
-def _padded(part: pd.Series | None, default: str = "00") -> pd.Series | str:
-    """A part of a time as text of at least two digits."""
-    if part is None:
-        return default
-    return part.map({value: f"{value:02.0f}" for value in part.dropna().unique()})
-
-
-def _names(*parts: pd.Series | None) -> list[str]:
-    return [str(part.name) for part in parts if part is not None]
-
-
-def _date_from_parts(frame: pd.DataFrame) -> Stamps | None:
-    """Dates from columns of years, months and days. Monthly rows need no day."""
-    year = _part(frame, "year")
-    month = _part(frame, "month")
-    day = _part(frame, "day")
-    if year is None or month is None:
-        return None
-    if day is None and not (12 * year + month).is_unique:
-        return None
-    text = _padded(year) + "-" + _padded(month) + "-" + _padded(day, "01")
-    return Stamps(text, _names(year, month, day))
+def _is_dotted_clock(column: pd.Series) -> bool:
+    return _mostly(column, _DOTTED_CLOCK.fullmatch)
 
 
 def _find_date(frame: pd.DataFrame, chosen: bool) -> Stamps | None:
@@ -169,14 +51,14 @@ def _find_date(frame: pd.DataFrame, chosen: bool) -> Stamps | None:
         if not chosen and _LABEL_NAME.fullmatch(name):
             continue
         column = frame[name]
-        if column.dtype.kind in "if":
-            first = place == 0
-            text = _numeric_dates(column, chosen and first, first)
-            if text is not None:
-                candidates.append(Stamps(text, [name]))
-        elif _mostly(column, DATE) and not _mostly(column, _DOTTED_CLOCK):
-            candidates.append(Stamps(column, [name]))
-    from_parts = _date_from_parts(frame)
+        first = place == 0
+        if _mostly(column, split_stamp) and not _is_dotted_clock(column):
+            text = column
+        else:
+            text = numeric_dates(column, chosen and first, first)
+        if text is not None:
+            candidates.append(Stamps(text, [name]))
+    from_parts = date_from_parts(frame)
     if from_parts:
         candidates.append(from_parts)
 
@@ -184,22 +66,7 @@ def _find_date(frame: pd.DataFrame, chosen: bool) -> Stamps | None:
     for dates, count in zip(candidates, distinct, strict=True):
         if count > max(distinct) / 2:
             return dates
-    return None
-
-
-def _clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
-    """Times of day from columns of hours, minutes and seconds, or one like 1330."""
-    hour = _part(frame, "hour")
-    if hour is not None:
-        minute = _part(frame, "minute")
-        second = _part(frame, "second")
-        text = _padded(hour) + ":" + _padded(minute) + ":" + _padded(second)
-        return Stamps(text, _names(hour, minute, second))
-    hhmm = _part(frame, "hhmm")
-    if hhmm is not None:
-        text = _padded(hhmm // 100) + ":" + _padded(hhmm % 100)
-        return Stamps(text, _names(hhmm))
-    return None
+    return lone_years(frame)
 
 
 def _find_clock(frame: pd.DataFrame, expected: bool) -> Stamps | None:
@@ -210,17 +77,17 @@ def _find_clock(frame: pd.DataFrame, expected: bool) -> Stamps | None:
     """
     clocks = []
     for name in columns_of_kind(frame, "O"):
-        if _mostly(frame[name], CLOCK) or _mostly(frame[name], _DOTTED_CLOCK):
+        if _mostly(frame[name], CLOCK.fullmatch) or _is_dotted_clock(frame[name]):
             clocks.append(name)
     for name in clocks:
         # With no header, the clock is the column after the date.
-        if _TIME_NAME.search(name) or name == "column_2":
+        if TIME_NAME.search(name) or name == "column_2":
             return Stamps(frame[name], [name])
     if not expected:
         return None
     if clocks:
         return Stamps(frame[clocks[0]], [clocks[0]])
-    return _clock_from_parts(frame)
+    return clock_from_parts(frame)
 
 
 def _chosen_date(frame: pd.DataFrame, chosen: list[Hashable]) -> Stamps:
@@ -239,16 +106,17 @@ def _chosen_date(frame: pd.DataFrame, chosen: list[Hashable]) -> Stamps:
         cell = str(frame[chosen[0]].iloc[0])
         raise InputError(
             f"Column {chosen[0]!r} holds {cell!r}, which is not a date: "
-            "name another with time= (--time), or leave it out to take rows as steps."
+            "say how it is written with date_format= (--date-format), "
+            'or give time= (--time) another column, or "" to take rows as steps.'
         )
     return named
 
 
 def _all_at_midnight(text: pd.Series) -> bool:
     """Whether these dates have no time of day, or only 00:00."""
-    for cell in _sample(text).dropna():
-        stamp = DATE.fullmatch(cell.strip())
-        if stamp and not re.fullmatch(_MIDNIGHT, stamp[2] or ""):
+    for cell in sample(text).dropna():
+        stamp = split_stamp(cell)
+        if stamp and not re.fullmatch(_MIDNIGHT, stamp[1]):
             return False
     return True
 
@@ -261,40 +129,87 @@ def _join(dates: Stamps, clock: Stamps) -> Stamps:
     return Stamps(dates.text.map(days) + clock.text, dates.columns + clock.columns)
 
 
-def _find_stamps(frame: pd.DataFrame, chosen: list[Hashable]) -> Stamps | None:
+def _with_clock(frame: pd.DataFrame, dates: Stamps, expected: bool) -> Stamps:
+    """The dates, with the time of day from another column if one has it."""
+    dates_repeat = not dates.text.iloc[:HEAD_ROWS].is_unique
+    others = frame.drop(columns=dates.columns)
+    clock = _find_clock(others, expected or len(frame) == 1 or dates_repeat)
+    return _join(dates, clock) if clock else dates
+
+
+def _find_stamps(
+    frame: pd.DataFrame, chosen: list[Hashable], only_chosen: bool
+) -> Stamps | None:
     """The dates with their time of day, from the chosen columns or else from any."""
+    if only_chosen:
+        frame = frame[chosen]
     dates = _chosen_date(frame, chosen) if chosen else _find_date(frame, chosen=False)
     if dates is None or not _all_at_midnight(dates.text):
         return dates
-    several_chosen = len(chosen) > 1
-    others = frame[chosen] if several_chosen else frame
-    others = others.drop(columns=dates.columns, errors="ignore")
-    one_row = len(frame) == 1
-    dates_repeat = not dates.text.iloc[:HEAD_ROWS].is_unique
-    clock = _find_clock(others, expected=several_chosen or one_row or dates_repeat)
-    if clock:
-        return _join(dates, clock)
-    if not chosen and not one_row and dates.text.nunique() == 1:
+    stamps = _with_clock(frame, dates, expected=only_chosen)
+    if not chosen and len(frame) > 1 and stamps is dates and dates.text.nunique() == 1:
         return None  # the date of the export, not of the rows
-    return dates
+    return stamps
 
 
-def index_by_time(
-    frame: pd.DataFrame,
-    time: str | Sequence[str] | None,
-    dayfirst: bool | None,
-    repairs: list[Finding],
+def _as_text(column: pd.Series, date_format: str) -> pd.Series:
+    """A column of numbers as it was written, with the 0 of 01022020."""
+    if column.dtype.kind not in "if":
+        return column
+    text = column.map("{:.15g}".format, na_action="ignore").astype(str)
+    width = len(pd.Timestamp(0).strftime(date_format))
+    return text.str.zfill(width) if _DIGITS_ONLY.fullmatch(date_format) else text
+
+
+def _formatted_stamps(
+    frame: pd.DataFrame, chosen: list[Hashable], date_format: str
+) -> Stamps | None:
+    """The chosen columns, or else the first column, that `date_format` fits."""
+    for names in [chosen] if chosen else [[name] for name in frame.columns]:
+        first_row = [_as_text(frame[name][:1], date_format).iloc[0] for name in names]
+        if fits_format(" ".join(map(str, first_row)), date_format):
+            first, *others = (_as_text(frame[name], date_format) for name in names)
+            text = first.str.cat(others, sep=" ") if others else first
+            return Stamps(text, list(map(str, names)))
+    return None
+
+
+def _by_format(
+    frame: pd.DataFrame, stamps: Stamps, date_format: str, only_chosen: bool
+) -> tuple[Stamps, pd.DatetimeIndex]:
+    """The times. A format for the date alone leaves the clock to its own column."""
+    name = stamps.columns[0]
+    times = parse_stamps(name, stamps.cells(), None, date_format).index
+    if only_chosen or times.tz or not times.is_normalized:
+        return stamps, times
+    iso = pd.Series(times.strftime("%Y-%m-%d"), frame.index)
+    joined = _with_clock(frame, Stamps(iso, stamps.columns), expected=False)
+    as_written = Stamps(stamps.text, joined.columns)
+    return as_written, parse_stamps(name, joined.cells(), None, None).index
+
+
+def _refuse_unread(frame: pd.DataFrame, date_format: str | None) -> None:
+    """Refuse to take rows as steps where there seems to be a time."""
+    columns = [name for name in frame.columns if not _LABEL_NAME.fullmatch(name)]
+    name = unread_time(frame[columns].iloc[:HEAD_ROWS])
+    if name is not None:
+        cell = str(frame[name].dropna().iloc[0])
+        raise InputError(
+            f"Column {name!r} holds {cell!r}, which looks like a time but cannot be "
+            "read: say how it is written with date_format= (--date-format), such as "
+            """'%d.%m.%Y %H:%M', or give time="" (--time "") to take rows as steps."""
+        )
+    if date_format:
+        raise InputError(
+            f"date_format={date_format!r} (--date-format) fits no column: "
+            "correct it, or name the time's columns with time= (--time)."
+        )
+
+
+def _indexed(
+    frame: pd.DataFrame, stamps: Stamps, times: pd.DatetimeIndex, repairs: list[Finding]
 ) -> pd.DataFrame:
-    """The frame with its time, if it has one, as the index; still in file order."""
-    names = [time] if isinstance(time, str) else time
-    chosen = [find_column(frame, name) for name in names or [] if name]
-    if time is not None and not chosen:
-        return frame  # time="" takes rows as steps
-    stamps = _find_stamps(frame, chosen)
-    if stamps is None:
-        return frame
     text, columns = stamps
-    times = parse_stamps(columns[0], np.asarray(text, object), dayfirst)
     example = text.iloc[-1]
     if not _PLAIN_ISO.fullmatch(example) or len(columns) > 1:
         finding = f"times written like {example}"
@@ -304,12 +219,65 @@ def index_by_time(
     return frame.drop(columns=columns).set_axis(times.rename(name))
 
 
+def _time_option(
+    frame: pd.DataFrame, columns: list[str], chosen: list[Hashable]
+) -> Options:
+    """`time`, if a file of one row would not show that these columns are its time."""
+    guess = _find_stamps(frame.iloc[:1], chosen, only_chosen=False)
+    if (guess.columns if guess else []) == columns:
+        return {}
+    return {"time": [*columns, ""] if len(columns) == 1 else columns or ""}
+
+
+def _order_option(order: str | None) -> Options:
+    if order == "ymd":
+        return {"date_format": YEAR_FIRST}
+    return {"dayfirst": order == "dmy"} if order else {}
+
+
 def read_time(
     frame: pd.DataFrame,
     time: str | Sequence[str] | None,
     dayfirst: bool | None,
     date_format: str | None,
     repairs: list[Finding],
-) -> tuple[pd.DataFrame, dict[str, object]]:
-    """The table with its time as the index, and the options that read it so."""
-    return index_by_time(frame, time, dayfirst, repairs), {}
+) -> tuple[pd.DataFrame, Options]:
+    """The table with its time, if it has one, as the index; still in file order.
+
+    With it come the options given, and those that a shorter file would need. Several
+    names in `time` are all of its columns, so ["date", ""] is a date with no clock.
+    """
+    names = [time] if isinstance(time, str) else list(time or [])
+    chosen = [find_column(frame, name) for name in names if name]
+    given = {"time": names, "dayfirst": dayfirst, "date_format": date_format}
+    if isinstance(time, str | None):
+        given["time"] = time
+    options: Options = {key: value for key, value in given.items() if value is not None}
+    if frame.empty or (time is not None and not chosen):
+        return frame, options  # time="" takes rows as steps
+    only_chosen = len(names) > 1
+    stamps = _formatted_stamps(frame, chosen, date_format) if date_format else None
+    if stamps and date_format:
+        stamps, times = _by_format(frame, stamps, date_format, only_chosen)
+        return _indexed(frame, stamps, times, repairs), options
+
+    stamps = _find_stamps(frame, chosen, only_chosen)
+    if stamps is None:
+        _refuse_unread(frame, date_format)
+        return frame, options | _time_option(frame, [], [])
+    name = stamps.columns[0]
+    times, order = parse_stamps(name, stamps.cells(), dayfirst, date_format)
+    options |= _order_option(order)
+    if not only_chosen:
+        options |= _time_option(frame, stamps.columns, chosen)
+    return _indexed(frame, stamps, times, repairs), options
+
+
+def index_by_time(
+    frame: pd.DataFrame,
+    time: str | Sequence[str] | None,
+    dayfirst: bool | None,
+    repairs: list[Finding],
+) -> pd.DataFrame:
+    """The table of `read_time`, without the options."""
+    return read_time(frame, time, dayfirst, None, repairs)[0]

@@ -1,0 +1,113 @@
+"""Local clock times as instants, through the skipped and the repeated hour."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.errors import InputError
+from ssa_lib.tables.columns import columns_of_kind
+from ssa_lib.tables.repairs import copied_rows
+
+MOMENT = pd.Timedelta(1, "us")
+DAY = pd.Timedelta(days=1)
+
+
+def _second_pass(repeatable: pd.DatetimeIndex) -> np.ndarray:
+    """Which of these times, all in hours that repeat, come after the clock's turn."""
+    second = repeatable.duplicated()
+    days = repeatable.normalize()
+    for day in days.unique():
+        rows = np.flatnonzero(days == day)
+        turns = np.flatnonzero(np.diff(repeatable[rows].asi8) <= 0)
+        if len(turns) == 1:  # with more, the rows are sorted by the clock
+            second[rows[turns[0] + 1 :]] = True
+    return second
+
+
+def _in_repeated_hour(clock: pd.DatetimeIndex, zone: str) -> np.ndarray:
+    return clock.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna()
+
+
+def _as_shown(clock: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
+    """The instants at which the clock showed these times, or NaT if it never did."""
+    repeatable = _in_repeated_hour(clock, zone)
+    first_pass = np.ones(len(clock), bool)
+    first_pass[repeatable] = ~_second_pass(clock[repeatable])
+    return clock.tz_localize(zone, ambiguous=first_pass, nonexistent="NaT")
+
+
+def _as_counted(clock: pd.DatetimeIndex, zone: str, read: np.ndarray) -> pd.Index:
+    """For hours that are numbered through the day, up to 23, 24 or 25.
+
+    If a short or long day has one reading for each of its steps, they are those steps.
+    """
+    instants = pd.Series(_as_shown(clock, zone))
+    step = clock.unique().sort_values().diff().median()
+    days = (clock - MOMENT).normalize()
+    for day in days.unique():
+        bounds = pd.DatetimeIndex([day, day + DAY])
+        start, end = _as_shown(bounds, zone)
+        if end - start == DAY:
+            continue
+        rows = (days == day) & read
+        if rows.sum() * step == end - start:
+            instants[days == day] = pd.NaT
+            instants[rows] = pd.date_range(start + step, end, freq=step)
+    return pd.Index(instants, name=clock.name)
+
+
+def _conventions(
+    clock: pd.DatetimeIndex, zone: str, read: np.ndarray
+) -> Iterator[pd.DatetimeIndex]:
+    """The instants by each way of stamping readings, the commonest first."""
+    yield _as_shown(clock, zone)
+    # An hour-ending stamp follows the clock that ran during its hour.
+    yield _as_shown(clock - MOMENT, zone) + MOMENT
+    yield _as_counted(clock, zone, read)
+
+
+def instants(frame: pd.DataFrame, zone: str) -> pd.DatetimeIndex:
+    """The times of rows that are oldest first. A blank row's skipped time is NaT."""
+    clock = frame.index
+    try:
+        clock[:1].tz_localize(None).tz_localize("UTC").tz_convert(zone)
+    except (ValueError, KeyError, TypeError, OSError) as error:
+        raise InputError(
+            f"timezone={zone!r} (--timezone) is not known: "
+            "give a name such as 'Europe/Berlin'."
+        ) from error
+    if clock.tz:
+        return clock.tz_convert(zone)
+
+    numbers = frame[columns_of_kind(frame, "iuf")]
+    read = (numbers if numbers.shape[1] else frame).notna().any(axis=1).to_numpy()
+    attempts = []
+    for times in _conventions(clock, zone, read):
+        faults = (times.isna() & read).sum() + times.dropna().duplicated().sum()
+        if not faults:
+            return times
+        attempts.append((faults, times))
+    _, times = min(attempts, key=lambda attempt: attempt[0])
+    _require_fit(frame, times, zone, read)
+    return times
+
+
+def _require_fit(
+    frame: pd.DataFrame, times: pd.DatetimeIndex, zone: str, read: np.ndarray
+) -> None:
+    skipped = times.isna() & read
+    if skipped.any():
+        raise InputError(
+            f"The time {frame.index[skipped.argmax()]} has readings, but the clocks "
+            f"of {zone} skip it: give the clock's own timezone= (--timezone), "
+            "or none if it keeps the same time all year."
+        )
+    surplus = times.duplicated() & ~copied_rows(frame.set_axis(times))
+    surplus &= _in_repeated_hour(times.tz_localize(None), zone) & times.notna()
+    if surplus.any():
+        raise InputError(
+            f"The time {frame.index[surplus.argmax()]} has more than two rows, and the "
+            f"clocks of {zone} show it twice: keep one series with where= (--where), "
+            "or write each time with its offset from UTC."
+        )

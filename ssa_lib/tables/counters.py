@@ -1,0 +1,62 @@
+"""Columns that count time without a calendar, such as elapsed hours or a batch's age.
+
+They stay ordinary columns, but they show which way the rows run.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+# A counter starts again with each batch or day, so not all of its moves go one way.
+ONE_WAY_SHARE = 0.75
+MIN_MOVES = 2  # a single fall may be the start of the next batch
+
+_UNIT = r"(?:ms|s|sec(?:ond)?s?|min(?:ute)?s?|h|hrs?|hours?|d|days?|weeks?|months?)"
+_COUNTER_NAME = re.compile(
+    r"(?:(?:elapsed|batch|run|clock|culture|process)[ _]?)?"
+    r"(?:t|time(?:[ _]?(?:stamp|step))?|elapsed|age|step|cycle|period|date|year"
+    r"|seconds?|minutes?|hours?|days?|weeks?|months?|zeit|时间|时刻|天数|小时)"
+    rf"(?:[ _]elapsed)?(?:[ _/]*[(\[]?{_UNIT}[)\]]?)?",
+    re.I,
+)
+# 13:30, 100:15:00, or with a count of days: 2-13:30 and 2 days 13:30:00
+DURATION = re.compile(r"(?:(\d+)(?:-| days?,? ))?(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?")
+_SECONDS_A_FIELD = [86_400, 3600, 60, 1]
+
+
+def is_counter_name(name: object) -> bool:
+    return bool(_COUNTER_NAME.fullmatch(str(name)))
+
+
+def moves(column: pd.Series) -> np.ndarray:
+    """The changes from row to row that are not 0. Durations count in seconds."""
+    if column.dtype.kind in "iuf":
+        counts = column.dropna().to_numpy(float)
+    else:
+        fields = column.astype(str).str.extract(f"^{DURATION.pattern}$")
+        fields = fields.dropna(how="all").astype(float).fillna(0)
+        counts = fields.to_numpy() @ _SECONDS_A_FIELD
+    changes = np.diff(counts)
+    return changes[changes != 0]
+
+
+def direction(changes: np.ndarray) -> int:
+    """1 if these moves go forwards, -1 if they go backwards, and 0 if neither."""
+    if len(changes) >= MIN_MOVES:
+        for sign in (1, -1):
+            if (np.sign(changes) == sign).mean() >= ONE_WAY_SHARE:
+                return sign
+    return 0
+
+
+def falling_counter(frame: pd.DataFrame) -> str | None:
+    """The counter that shows these rows to be newest first, if none says otherwise."""
+    falling = []
+    for name, column in frame.items():
+        way = direction(moves(column)) if is_counter_name(name) else 0
+        if way > 0:
+            return None
+        if way < 0:
+            falling.append(str(name))
+    return falling[0] if falling else None

@@ -1,0 +1,231 @@
+"""Times that are written as numbers, in one column or in a column for each part."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.tables.stamps import named_month
+
+SAMPLE_CELLS = 100  # spread over a column, to see quickly how its cells are written
+
+UNIX_SECONDS = (6e8, 4e9)  # 1989 to 2096
+UNIX_SCALES = (1, 1e3, 1e6, 1e9)  # seconds, milliseconds, microseconds, nanoseconds
+EXCEL_DAYS = (20_000, 60_000)  # 1954 to 2064
+EXCEL_ORIGIN = "1899-12-30"
+CHOSEN_YEARS = range(1000, 3000)
+YEARS = range(1600, 2200)
+_COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?([0-2]\d)?([0-5]\d)?([0-5]\d)?"
+_YEAR_AND_DAY = r"^((?:19|20)\d\d)[-/ ]?([0-3]\d\d)$"  # 2020-031
+MONTH_DIGITS = len("202001")
+DAY_DIGITS = len("20200131")
+
+DATE_NAME = re.compile(
+    r"(?<![a-z])(date|datum|fecha|day|month|period)(?![a-z])|日期|月份|年月", re.I
+)
+TIME_NAME = re.compile(r"time|zeit|hour|heure|hora|^ts$|epoch|unix|时", re.I)
+# With a unit or another word, as in "Time (s)", a time is a duration.
+_CALENDAR_NAME = re.compile(
+    r"(date|datum|fecha|timestamp|日期).*|time|day|month|period|zeit|时间", re.I
+)
+
+# For each part of a time, the names of its column and the values that it may hold.
+_YEAR = "year|yyyy|yr|jahr|année|año|年[份度]?"
+_HOUR = (
+    r"hour(.?end(ing)?|.?of.?day)?|(opr.)?hr(.?end)?|hh(mm)?|he|stunde|heure|hora"
+    r"|小?时|时刻|时次|time|时间"
+)
+_HHMM = [100 * hour + minute for hour in range(25) for minute in range(60)]
+_PARTS: dict[str, tuple[str, Sequence[int]]] = {
+    "year": (_YEAR, YEARS),
+    "quarter": ("quarter|qtr|季度", range(1, 5)),
+    "month": ("month|mo|monat|月份?", range(1, 13)),
+    "week": ("(iso.?)?week(.?(no|number|of.?year))?|kw|周次?", range(1, 54)),
+    "day": ("day|dd|dy|tag|日", range(1, 32)),
+    "day of year": (
+        "doy|[jy]?day|day.?(of.?year|no|num(ber)?)|julian(.?day)?|日序",
+        range(1, 367),
+    ),
+    "hour": (_HOUR, range(26)),  # the day on which the clocks go back has 25
+    "minute": ("minute|分钟?", range(60)),
+    "second": ("second|秒", range(60)),
+    "hhmm": (_HOUR, _HHMM),
+}
+_PERIOD_FORMS = {"month": "-{:02.0f}", "quarter": "Q{:.0f}", "week": "-W{:02.0f}"}
+# A number, perhaps marked as in Q1, HE02 or 2* (the repeated hour).
+_MARKED_NUMBER = re.compile(r"(?:he? ?|[qwm])?(\d+(?:[.,]\d+)?)(?: ?dst|[x*ab])?", re.I)
+
+
+class Stamps(NamedTuple):
+    """Dates or times of day as text, and the columns that they come from."""
+
+    text: pd.Series
+    columns: list[str]
+
+    def cells(self) -> np.ndarray:
+        return np.asarray(self.text, object)
+
+
+def sample(column: pd.Series) -> pd.Series:
+    return column.iloc[:: len(column) // SAMPLE_CELLS + 1]
+
+
+def _number(cell: object, month: bool) -> float:
+    text = str(cell).strip().lower()
+    found = _MARKED_NUMBER.fullmatch(text)
+    if found:
+        return float(found[1].replace(",", "."))
+    return (month and text.rstrip(".").isalpha() and named_month(text)) or np.nan
+
+
+def _numbers(column: pd.Series, month: bool = False) -> pd.Series | None:
+    """The column as numbers, if most of its cells are. A month may have its name."""
+    if column.dtype.kind not in "if":
+        if all(np.isnan(_number(cell, month)) for cell in sample(column)):
+            return None
+        numbers = {cell: _number(cell, month) for cell in column.dropna().unique()}
+        column = column.map(numbers).astype(float)
+    return column if column.count() > len(column) / 2 else None
+
+
+def _compact_dates(known: pd.Series, fewest_digits: int) -> pd.Series | None:
+    """Numbers such as 202001, 20200131 or 202001311200 as text."""
+    digits = len(f"{known.iloc[0]:.0f}")
+    if digits < fewest_digits:
+        return None
+    if not all(re.fullmatch(_COMPACT, f"{cell:.15g}") for cell in sample(known)):
+        return None
+    if digits == MONTH_DIGITS:
+        form = r"\1-\2"
+    elif digits == DAY_DIGITS:
+        form = r"\1-\2-\3"
+    else:
+        form = r"\1-\2-\3 \4\5\6"
+    text = known.astype(np.int64).astype(str)
+    return text.str.replace(_COMPACT, form, regex=True)
+
+
+def _unix_times(column: pd.Series, known: pd.Series) -> pd.Series | None:
+    earliest, latest = UNIX_SECONDS
+    for scale in UNIX_SCALES:
+        if known.between(earliest * scale, latest * scale).all():
+            microseconds = (column * (1e6 / scale)).round()
+            times = pd.to_datetime(microseconds, unit="us", utc=True)
+            return times.dt.strftime("%FT%T.%fZ")
+    return None
+
+
+def _padded(part: pd.Series | None) -> pd.Series | str:
+    """A part of a time as text of at least two digits."""
+    if part is None:
+        return "00"
+    return part.map({value: f"{value:02.0f}" for value in part.dropna().unique()})
+
+
+def _days_of_years(year: pd.Series, day: pd.Series) -> pd.Series:
+    """The dates. A day that its year lacks stays as written, and is refused later."""
+    written = _padded(year) + ", day " + _padded(day)
+    dates = pd.to_datetime(written, format="%Y, day %j", errors="coerce")
+    return dates.astype(str).where(dates.dt.year == year, written)
+
+
+def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | None:
+    """Numbers as the text of times, if the column's name or place says that they are.
+
+    They may be like 20200131 or 2020031, Unix times, Excel's counts of days, or years.
+    """
+    name = str(column.name)
+    named_date = chosen or DATE_NAME.search(name)
+    named_time = named_date or TIME_NAME.search(name)
+    if not (named_time or first):
+        return None
+    named_calendar = chosen or _CALENDAR_NAME.fullmatch(name)
+    if named_calendar and sample(column).astype(str).str.match(_YEAR_AND_DAY).all():
+        parts = column.astype(str).str.extract(_YEAR_AND_DAY).astype(float)
+        return _days_of_years(parts[0], parts[1])
+    numbers = _numbers(column)
+    if numbers is None:
+        return None
+    known = numbers.dropna()
+
+    text = _compact_dates(known, MONTH_DIGITS if named_date else DAY_DIGITS)
+    if text is not None:
+        return text.reindex(column.index)
+    one_way = known.is_monotonic_increasing or known.is_monotonic_decreasing
+    if named_time and (first or one_way):
+        text = _unix_times(numbers, known)
+        if text is not None:
+            return text
+    counts_days = named_calendar and known.between(*EXCEL_DAYS).all()
+    if counts_days and (named_date or first or one_way):
+        times = pd.to_datetime(numbers, unit="D", origin=EXCEL_ORIGIN)
+        return times.dt.round("s").astype(str)
+    if chosen and known.isin(CHOSEN_YEARS).all():
+        return _padded(numbers) + "-01"
+    return None
+
+
+def _part(frame: pd.DataFrame, part: str) -> pd.Series | None:
+    """The column that is named as this part of a time and has values to match."""
+    names, allowed = _PARTS[part]
+    for name in frame.columns:
+        if re.fullmatch(names, name, re.I):
+            numbers = _numbers(frame[name], month=part == "month")
+            if numbers is not None and numbers.dropna().isin(allowed).all():
+                return numbers
+    return None
+
+
+def _names(*parts: pd.Series | None) -> list[str]:
+    return [str(part.name) for part in parts if part is not None]
+
+
+def date_from_parts(frame: pd.DataFrame) -> Stamps | None:
+    """Dates from a column of years, and others of days, weeks, months or quarters."""
+    year = _part(frame, "year")
+    if year is None:
+        return None
+    month = _part(frame, "month")
+    day = _part(frame, "day")
+    if month is not None and day is not None:
+        text = _padded(year) + "-" + _padded(month) + "-" + _padded(day)
+        return Stamps(text, _names(year, month, day))
+    day = _part(frame, "day of year")
+    if day is not None:
+        return Stamps(_days_of_years(year, day), _names(year, day))
+    # With no day, only periods that never repeat are the rows' times.
+    for part, form in _PERIOD_FORMS.items():
+        period = _part(frame, part)
+        if period is not None and (100 * year + period).is_unique:
+            text = _padded(year) + period.map(form.format, na_action="ignore")
+            return Stamps(text, _names(year, period))
+    return None
+
+
+def lone_years(frame: pd.DataFrame) -> Stamps | None:
+    """Dates from a column in which each row has another year."""
+    for name in frame.columns:
+        if re.fullmatch(_YEAR, name, re.I) or _CALENDAR_NAME.fullmatch(name):
+            year = _numbers(frame[name])
+            if year is not None and year.is_unique and year.dropna().isin(YEARS).all():
+                return Stamps(_padded(year) + "-01", [name])
+    return None
+
+
+def clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
+    """Times of day from columns of hours, minutes and seconds, or one like 1330."""
+    hour = _part(frame, "hour")
+    if hour is not None:
+        minute = _part(frame, "minute")
+        second = _part(frame, "second")
+        # The 25th hour shares the stamp 24:00, until a time zone tells them apart.
+        hours = _padded(hour.clip(upper=24))
+        text = hours + ":" + _padded(minute) + ":" + _padded(second)
+        return Stamps(text, _names(hour, minute, second))
+    hhmm = _part(frame, "hhmm")
+    if hhmm is not None:
+        text = _padded(hhmm // 100) + ":" + _padded(hhmm % 100)
+        return Stamps(text, _names(hhmm))
+    return None

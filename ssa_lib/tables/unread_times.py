@@ -1,0 +1,63 @@
+"""Notice a column that holds times in a form that is not known."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.tables.counters import DURATION, direction, is_counter_name, moves
+from ssa_lib.tables.numeric_times import DATE_NAME, sample
+from ssa_lib.tables.stamps import MONTH
+
+MAX_CATEGORIES = 20  # so few values that repeat are labels, such as ranges or seasons
+GAP = 1.5  # times the usual move of a clock: nearer to two steps than to one
+
+_YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
+# Under any name: two numbers and a clock, a month with a number, or a bare full date.
+_ANY_TIME = re.compile(
+    r"\d+\D+\d+\D+\d\d?:\d\d|\d:\d\d\D+\d+\D+\d"
+    rf"|^\d+\W*{MONTH}\W*\d*$|^{MONTH}\W*\d+$"
+    rf"|^{_YEAR}[\W_]+\d\d?[\W_]+\d\d?(?!\d)|^\d\d?[\W_]+\d\d?[\W_]+{_YEAR}",
+    re.I,
+)
+# Under a time's name: a year, two numbers, or the digits of a date such as 310120.
+_NAMED_TIME = re.compile(rf"{_YEAR}|\d\D+\d|{MONTH}", re.I)
+_QUANTITY = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)? ?[a-z]{0,7}", re.I)  # 1.5 h
+_DATE_DIGITS = re.compile(r"\d{5,14}")
+_DATE_ALONE = re.compile(r"date(.?time)?|datum|fecha|日期", re.I)
+
+
+def _has_gaps(column: pd.Series) -> bool:
+    """Whether a clock with no date skips steps, which rows as steps would hide."""
+    changes = moves(column)
+    way = direction(changes)
+    steps = changes[way * changes > 0] * way
+    return bool(way and steps.max() > GAP * np.median(steps))
+
+
+def _looks_like_time(cell: str, name: str) -> bool:
+    if _DATE_ALONE.fullmatch(name) and _DATE_DIGITS.fullmatch(cell):
+        return True
+    if DURATION.fullmatch(cell):
+        return False
+    named = is_counter_name(name) or DATE_NAME.search(name)
+    if named and not _QUANTITY.fullmatch(cell) and _NAMED_TIME.search(cell):
+        return True
+    return bool(_ANY_TIME.search(cell))
+
+
+def unread_time(frame: pd.DataFrame) -> str | None:
+    """The first column that seems to hold the rows' times."""
+    for name in frame.columns:
+        column = frame[name]
+        if column.dtype.kind != "O" and not _DATE_ALONE.fullmatch(name):
+            continue
+        if column.nunique() <= min(MAX_CATEGORIES, len(column) / 2):
+            continue
+        cells = [str(cell).strip() for cell in sample(column).tolist()]
+        if np.mean([_looks_like_time(cell, name) for cell in cells]) > 0.5:
+            return name
+        is_clock = name.lower() == "time" and DURATION.fullmatch(cells[0])
+        if is_clock and _has_gaps(column):
+            return name
+    return None
