@@ -141,8 +141,12 @@ def _find_codes(columns: dict[str, np.ndarray], like: Precedent) -> Missing:
         proven |= {value for value in verdicts if verdicts[value] == "code"}
     codes = {}
     for name, values in columns.items():
-        found = {*suspects[name], *like.get("codes", [])}
-        found |= {code for code in proven if _stands_apart(code, name, values)}
+        found = set(suspects[name])
+        for code in proven:
+            if code > 0 and (names_labels(name) or _PRICE_NAME.search(name)):
+                continue
+            if code in like.get("codes", []) or _stands_apart(code, values):
+                found.add(code)
         low, high = like.get("ranges", {}).get(name, (0, 0))
         codes[name] = sorted(value for value in found if not low <= value <= high)
         doubtful = [value for value in codes[name] if value not in proven]
@@ -152,15 +156,13 @@ def _find_codes(columns: dict[str, np.ndarray], like: Precedent) -> Missing:
                 f"Column {name!r} holds {value:.10g} in {(values == value).sum()} "
                 "rows, far from its other values: it may be a reading or a code for "
                 f"none, so give missing=[{value:.10g}] (--missing) if it is a code, "
-                "or missing=[] if it is real."
+                "or missing=[] (--missing with no value) if it is real."
             )
     return codes
 
 
-def _stands_apart(code: float, name: str, values: np.ndarray) -> bool:
+def _stands_apart(code: float, values: np.ndarray) -> bool:
     """Whether another column's code is one here too, even if it comes only once."""
-    if code > 0 and (names_labels(name) or _PRICE_NAME.search(name)):
-        return False
     if code not in values:
         return False
     readings = np.unique(values[np.isfinite(values) & (values != code)])

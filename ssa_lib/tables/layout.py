@@ -129,7 +129,7 @@ def read_cells(
     frame = trim(frame, text, value_columns, repairs)
     if separator == " " and frame.iloc[:, -1].hasnans:
         _refuse_short_rows(frame, text.splitlines()[first_line:], len(names))
-    if DITTO * 4 in text:  # a ditto mark, quoted
+    if DITTO in text and DITTO * 4 in text:  # a quoted ditto; one mark is found faster
         frame = _fill_dittos(frame, repairs)
     spelt = [name for name in spelt if name in columns_of_kind(frame, "O")]
     return Cells(frame, header, separator, mark, spelt)
