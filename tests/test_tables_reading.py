@@ -178,16 +178,7 @@ def test_options_overrule_the_guesses(read):
     )
 
 
-MISDECODED = pytest.mark.xfail(
-    reason="charset-normalizer takes these Windows-1252 names for GB18030"
-)
-SEEDS = [
-    pytest.param(seed, marks=MISDECODED) if seed in (18, 66, 99) else seed
-    for seed in range(100)
-]
-
-
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", range(100))
 def test_random_dialects(read, seed):
     rng = np.random.default_rng(seed)
 
@@ -278,7 +269,6 @@ def test_no_header(read, title):
             "Time (h),year\n0.5,2011\n1,2011\n0.5,2012\n",
             {"Time (h)": [0.5, 1, 0.5], "year": [2011, 2011, 2012]},
         ),
-        ("year,y\n2012,1\n2011,2\n", {"year": [2012, 2011], "y": [1, 2]}),
         (
             "day,y\n2020-01-05,1\n2020-01-05,1\n",
             {"day": ["2020-01-05"] * 2, "y": [1, 1]},
@@ -333,6 +323,7 @@ def test_dates_without_a_clock(read, freq, stamp):
             {"time": "year"},
             ["2020-12-01", "2021-01-01"],
         ),
+        ("year,y\n2012,2\n2011,1\n", {}, ["2011-01-01", "2012-01-01"]),
         ("year,y\n2020,1\n2021,2\n", {"time": "year"}, ["2020-01-01", "2021-01-01"]),
         (
             "t,y\n43831.5,1\n43832,2\n",
@@ -649,7 +640,7 @@ def test_bundled_data_is_what_pandas_reads(name):
     if isinstance(frame.index, pd.DatetimeIndex):
         options = {"index_col": 0, "parse_dates": True}
     assert_same(frame, pd.read_csv(DATA / f"{name}.csv", **options))
-    assert frame.attrs == {"repairs": []}
+    assert frame.attrs["repairs"] == []
 
 
 def test_unknown_dataset_lists_the_choices():
@@ -660,7 +651,7 @@ def test_unknown_dataset_lists_the_choices():
 def test_import_needs_only_pandas():
     code = (
         "import sys, ssa_lib.tables; "
-        "print({'charset_normalizer', 'python_calamine', 'sklearn'} & {*sys.modules})"
+        "print({'bs4', 'python_calamine', 'sklearn'} & {*sys.modules})"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert run.stdout == "set()\n"

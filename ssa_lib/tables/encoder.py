@@ -1,16 +1,16 @@
 """Decide which columns a model can use, and turn them into numbers."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import find_column, number_column, split_numbers
-
-MAX_CATEGORIES = 20  # each one becomes an input of the model
+from ssa_lib.tables.labels import MAX_CATEGORIES, are_labels, as_resaved, label_of
 
 # Row numbers run 1, 2, 3, ..., though a few may have been deleted or repeated.
 MIN_COUNTED_ROWS = 10  # fewer whole numbers may be consecutive by chance
@@ -33,11 +33,22 @@ def _counts_rows(name: Hashable, values: np.ndarray) -> bool:
     return len(pd.unique(values)) >= MIN_DISTINCT_SHARE * rows
 
 
-def _categories(column: pd.Series) -> pd.Series:
-    """Cells as text, so that 1, 1.0 and " 1" are one category."""
-    distinct = column.dropna().unique()
-    names = {cell: str(cell).strip().removesuffix(".0") for cell in distinct}
+def _categories(column: pd.Series, known: Collection[str] = ()) -> pd.Series:
+    """Cells as labels. A known 01 that a spreadsheet saved as 1 is still 01."""
+    originals = {as_resaved(label): label for label in known}
+    originals |= {label: label for label in known}
+    labels = {cell: label_of(cell) for cell in column.dropna().unique()}
+    names = {cell: originals.get(label, label) for cell, label in labels.items()}
     return column.astype(object).map(names)
+
+
+def _split_labels(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """As `split_numbers`, but labels such as 01 and 1.10 are text."""
+    values, text = split_numbers(column)
+    spelt_numbers = column.dtype.kind == "O" and not np.isnan(values).all()
+    if spelt_numbers and are_labels(column):
+        return np.full(len(column), np.nan), column.dropna()
+    return values, text
 
 
 def classify(column: pd.Series) -> tuple[str, np.ndarray]:
@@ -45,7 +56,7 @@ def classify(column: pd.Series) -> tuple[str, np.ndarray]:
 
     The kind is "number", "category", or the reason why a model cannot use it.
     """
-    values, text = split_numbers(column)
+    values, text = _split_labels(column)
     known = values[~np.isnan(values)]
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if len(text) or (categorical and len(known)):
@@ -68,6 +79,20 @@ def classify(column: pd.Series) -> tuple[str, np.ndarray]:
     return "number", values
 
 
+def _named_kind(column: pd.Series, kind: str) -> str:
+    """How a model takes a column that the user asked for: "number" or "category"."""
+    if kind in ("number", "category"):
+        return kind
+    if kind in ("constant", "row number"):
+        _, text = _split_labels(column)
+        return "category" if len(text) else "number"
+    raise InputError(
+        f"The input {column.name!r} is {kind} in the training rows: an input must "
+        f"hold numbers or up to {MAX_CATEGORIES} categories that repeat, "
+        "so correct it or do not name it."
+    )
+
+
 @dataclass
 class Encoder:
     """The columns chosen from the training rows.
@@ -80,12 +105,17 @@ class Encoder:
     left_out: dict[Hashable, str]
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame) -> Self:
-        """Choose from these rows alone: validation and test rows teach it nothing."""
+    def fit(cls, frame: pd.DataFrame, named: Collection[Hashable] = ()) -> Self:
+        """Choose from these rows alone: validation and test rows teach it nothing.
+
+        A column whose label is in `named` is used or refused, never left out.
+        """
         encoder = cls(columns=[], categories={}, left_out={})
         for label in frame.columns.tolist():
             column = frame[_own_label(frame, label)]
             kind, _ = classify(column)
+            if label in named:
+                kind = _named_kind(column, kind)
             if kind == "category":
                 categories = _categories(column).dropna().unique()
                 encoder.categories[label] = sorted(categories)
@@ -105,7 +135,7 @@ class Encoder:
         for label in self.columns:
             found = _own_label(frame, label)
             if label in self.categories:
-                cells = _categories(frame[found])
+                cells = _categories(frame[found], self.categories[label])
                 for category in self.categories[label]:
                     names.append(f"{label}={category}")
                     columns.append(np.where(cells.isna(), np.nan, cells == category))
