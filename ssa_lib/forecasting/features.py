@@ -1,61 +1,55 @@
-"""From a table to scaled arrays. Everything here is learnt from the training part."""
+"""From a table to scaled arrays. All of it is learnt from the rows given to `fit`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ssa_lib.forecasting.diagnostics import collinearity, find_periods
+from ssa_lib.forecasting import sound
+from ssa_lib.forecasting.cycles import clock, cycles_of, periods_of, waves
+from ssa_lib.forecasting.diagnostics import collinearity
+from ssa_lib.forecasting.effect import KnownEffect
+from ssa_lib.forecasting.readings import Readings
 from ssa_lib.forecasting.windows import run_lengths
 from ssa_lib.tables import Encoder, Grid, fill_short_gaps, repair_outliers
 
-DAY = 86400  # seconds
-DAYS_IN_YEAR = 365.25
-_CYCLE_SECONDS = {"day": DAY, "week": 7 * DAY, "year": DAYS_IN_YEAR * DAY}
-_CYCLE_MARGIN = 1.5  # a cycle must hold this many steps, and the data this many cycles
 _SEASONS_AVERAGED = (7, 4)  # of the two periods: a week of days, a month of weeks
-_SAME_PERIOD = 0.05  # two periods that differ by less than this share are one
-_SEASONS_NEEDED = 5  # for a period to be used
-_SEASONS_NEEDED_IF_SHORT = 3
-_SHORT_PERIOD = 53  # the weeks of a year
 _MOST_LAGS = 24
 _ROWS_FOR_A_LAG = 5
 _SPARE_ROWS = 3  # the regressions also read a little before each lag and season
-_FURTHEST = 10  # scaled units: beyond this an input is a glitch, and is clipped
+_FURTHEST = 10  # scaled units, at which an input is clipped
 _KEPT_VARIANCE = 0.95  # by the principal components
-_NEAR_ZERO = 0.05  # of the largest value
-_OFTEN = 0.02  # of the rows: a series that is so often near zero rests there
+_MOST_KNOWN_VALUES = 400  # that a model reads at one origin, beside their effect
+_TIMES_SEEN = {"past": 3, "known": 1}  # a glitch does not recur; a promotion need not
+_CALENDAR_HARMONICS = {"day": 12, "week": 7, "year": 2}
+# A series rests at zero, as wind does, if it is often near it and rises again.
+_NEAR_ZERO = 0.05  # of its largest value
+_OFTEN = 0.02  # of the rows
+_RISEN = 0.25  # of its largest value
+_STRAY_SHARE = 0.005  # of the readings may lie below its floor ...
+_STRAY_DEPTH = 0.01  # ... by this share of its largest value, without lifting the floor
 
 
 @dataclass
-class Readings:
-    """Scaled arrays by row.
+class Layout:
+    """The role of each column, and what the user asked to be done with them."""
 
-    Row t of `known`, `seasons` and `clock` is available before t, so those three run
-    on over the horizon.
-    """
-
-    target: np.ndarray  # a short gap holds the last reading, a long one the last period
-    actual: np.ndarray  # NaN where there was no reading
-    unbroken: np.ndarray  # rows since the last gap too long to fill
-    past: np.ndarray
-    known: np.ndarray
-    seasons: dict[int, np.ndarray]  # by period: the value a period ago, and its mean
-    clock: dict[str, np.ndarray]  # the share of the day, week and year gone by
-
-    def waves(self, cycle: str, harmonics: int, rows: np.ndarray) -> np.ndarray:
-        """Sines and cosines of a calendar cycle. None, if the series lacks it."""
-        if cycle not in self.clock:
-            return np.empty((len(rows), 0))
-        turns = self.clock[cycle][rows, None]
-        angles = 2 * np.pi * turns * np.arange(1, harmonics + 1)
-        return np.hstack([np.sin(angles), np.cos(angles)])
+    target: Any
+    known: list[Any]
+    named: list[Any]  # inputs that must be used or refused, never left out
+    scaling: str
+    collinear: str
+    repair: bool
+    with_effect: bool  # whether the known inputs' effect is taken out first
 
 
 @dataclass
 class Features:
-    """What is learnt before any model: the columns, scales, periods and calendar."""
+    """What is learnt before any model: the columns, scales, periods and calendar.
+
+    The defaults are those of a model that was saved in format 1.
+    """
 
     target: Any
     grid: Grid
@@ -66,50 +60,71 @@ class Features:
     periods: list[int]
     cycles: list[str]
     lags: int
-    floor: float  # a series that rests at zero, like wind, is not let below it
+    floor: float  # no forecast is lower ...
     change: float  # the usual size of one step's change, scaled
     repair: bool
+    floor_margin: float = np.inf  # ... unless a recent reading was this far below it
+    limits: dict[str, np.ndarray] = field(default_factory=dict)  # of sound inputs
+    longest_hold: int = 3  # rows for which an input's last reading stands in
+    past_changes: np.ndarray | float = 0.0  # each past input's usual change, scaled
+    most_known_values: int | None = None
+    effect: KnownEffect | None = None
 
     @classmethod
     def fit(
         cls,
-        training: pd.DataFrame,
+        rows: pd.DataFrame,
         grid: Grid,
-        target: Any,
-        known: list[Any],
-        scaling: str,
-        collinear: str,
-        repair: bool,
+        layout: Layout,
+        like: "Features | None" = None,
     ) -> Self:
-        """Of every column but `target` and `known`, only the past is read."""
-        series = training[target]
-        past_encoder = Encoder.fit(training.drop(columns=[target, *known]))
-        known_encoder = Encoder.fit(training[known])
-        past = past_encoder.transform(training)
-        scalers = {
-            "target": _scaler(series.to_frame(), scaling),
-            "past": _scaler(past, scaling),
-            "known": _scaler(known_encoder.transform(training), scaling),
+        """Learn from `rows`. A refit keeps the periods and lags of what it is `like`."""
+        series = rows[layout.target]
+        others = rows.drop(columns=[layout.target, *layout.known])
+        encoders = {
+            "past": Encoder.fit(others, layout.named),
+            "known": Encoder.fit(rows[layout.known], layout.known),
         }
-        cycles = _cycles(grid, len(training))
-        near_zero = series <= _NEAR_ZERO * series.max()
-        rests_at_zero = series.min() >= 0 and near_zero.mean() > _OFTEN
-        usual_change = np.sqrt((series.diff() ** 2).mean())
-        _, spread, _ = scalers["target"][:, 0]
-        return cls(
-            target=target,
+        inputs = {}
+        limits = {}
+        scalers = {"target": _scaler(series.to_frame(), layout.scaling)}
+        for role, encoder in encoders.items():
+            numbers = encoder.transform(rows)
+            limits[role] = sound.sound_range(numbers, _TIMES_SEEN[role])
+            inputs[role] = sound.within(numbers, limits[role])
+            scalers[role] = _scaler(inputs[role], layout.scaling)
+
+        cycles = like.cycles if like else cycles_of(rows.index, grid)
+        past = inputs["past"]
+        features = cls(
+            target=layout.target,
             grid=grid,
-            past=past_encoder,
-            known=known_encoder,
+            past=encoders["past"],
+            known=encoders["known"],
             scalers=scalers,
-            mixing=_mixing(past, series, scalers["past"], collinear),
-            periods=_periods(series, grid, cycles),
+            mixing=_mixing(past, series, scalers["past"], layout.collinear),
+            periods=like.periods if like else periods_of(series, grid, cycles),
             cycles=cycles,
-            lags=min(_MOST_LAGS, len(training) // _ROWS_FOR_A_LAG),
-            floor=0.0 if rests_at_zero else -np.inf,
-            change=float(usual_change / spread),
-            repair=repair,
+            lags=like.lags if like else min(_MOST_LAGS, len(rows) // _ROWS_FOR_A_LAG),
+            floor=_floor(series),
+            change=_usual_changes(series.to_frame(), scalers["target"]).item(),
+            repair=layout.repair,
+            floor_margin=_STRAY_DEPTH * series.max(),
+            limits=limits,
+            longest_hold=sound.LONGEST_HOLD,
+            past_changes=_usual_changes(past, scalers["past"]),
+            most_known_values=_MOST_KNOWN_VALUES,
         )
+        if layout.with_effect and layout.known:
+            features.effect = features._fit_effect(inputs["known"], series)
+        return features
+
+    def _fit_effect(self, known: pd.DataFrame, series: pd.Series) -> KnownEffect:
+        calendar = [np.empty((len(series), 0))]
+        for cycle, shares in clock(series.index, self.cycles).items():
+            calendar.append(waves(shares, _CALENDAR_HARMONICS[cycle]))
+        scaled = self._scaled(known, "known")
+        return KnownEffect.fit(scaled, np.hstack(calendar), self.scale(series).to_numpy())
 
     @property
     def reach(self) -> int:
@@ -123,6 +138,11 @@ class Features:
         """One scaled unit of the target, in its own units."""
         return self.scalers["target"][1, 0]
 
+    def scale(self, values: pd.Series) -> pd.Series:
+        """Values of the target, scaled."""
+        shift, spread, _ = self.scalers["target"][:, 0]
+        return (values - shift) / spread
+
     def unscale(self, values: np.ndarray) -> np.ndarray:
         """Scaled values of the target, in its own units."""
         shift, spread, _ = self.scalers["target"][:, 0]
@@ -131,31 +151,64 @@ class Features:
     def _repaired(self, rows: pd.DataFrame) -> pd.DataFrame:
         return repair_outliers(rows) if self.repair else rows
 
-    def transform(self, frame: pd.DataFrame, horizon: int) -> Readings:
-        """The readings of rows on the grid, whose last `horizon` are the future."""
-        n_past = len(frame) - horizon
-        shift, spread, mean = self.scalers["target"][:, 0]
-        actual = (frame[self.target] - shift) / spread
-        filled = fill_short_gaps(self._repaired(actual.to_frame())).iloc[:, 0]
-        phase = np.arange(len(filled)) % min(self.periods, default=1)
-        carried = filled.groupby(phase).ffill().ffill().fillna((mean - shift) / spread)
+    def _sound(self, numbers: pd.DataFrame, role: str) -> pd.DataFrame:
+        return sound.within(numbers, self.limits[role]) if self.limits else numbers
 
+    def _scaled(self, inputs: pd.DataFrame, role: str) -> np.ndarray:
+        return _scaled(inputs, self.scalers[role], self.longest_hold)
+
+    def _carried(self, filled: pd.Series) -> pd.Series:
+        """A long gap takes the values of the last period."""
+        shift, spread, mean = self.scalers["target"][:, 0]
+        phase = np.arange(len(filled)) % min(self.periods, default=1)
+        return filled.groupby(phase).ffill().ffill().fillna((mean - shift) / spread)
+
+    def _seasons(self, filled: pd.Series, carried: pd.Series) -> dict[int, np.ndarray]:
         seasons = {}
         for period, count in zip(self.periods, _SEASONS_AVERAGED, strict=False):
             last = carried.shift(period).fillna(carried.iloc[0])
             earlier = {ago: filled.shift(ago * period) for ago in range(1, count + 1)}
             usual = pd.DataFrame(earlier).mean(axis=1).fillna(last)
             seasons[period] = np.column_stack([last, usual])
+        return seasons
 
-        past = self._repaired(self.past.transform(frame.iloc[:n_past]))
+    def _known_steps(self, n_known: int, horizon: int) -> np.ndarray:
+        """Every step ahead or, if that makes too many values, some spread evenly."""
+        count = horizon
+        if self.most_known_values and n_known:
+            count = min(horizon, max(1, self.most_known_values // n_known))
+        return np.linspace(1, horizon, count).round().astype(int)
+
+    def transform(self, frame: pd.DataFrame, horizon: int) -> Readings:
+        """The readings of rows on the grid, whose last `horizon` are the future."""
+        n_past = len(frame) - horizon
+        past = self._sound(self.past.transform(frame.iloc[:n_past]), "past")
+        known = self._sound(self.known.transform(frame), "known")
+        scaled_known = self._scaled(known, "known")
+        effect = self.effect(scaled_known) if self.effect else np.zeros(len(frame))
+
+        raw = self.scale(frame[self.target])
+        raw_filled = fill_short_gaps(self._repaired(raw.to_frame())).iloc[:, 0]
+        raw_carried = self._carried(raw_filled)
+        filled = raw_filled
+        carried = raw_carried
+        if self.effect:
+            rest = (raw - effect).to_frame()
+            filled = fill_short_gaps(self._repaired(rest)).iloc[:, 0]
+            carried = self._carried(filled)
         return Readings(
+            raw=raw_carried.to_numpy()[:n_past],
             target=carried.to_numpy()[:n_past],
-            actual=actual.to_numpy()[:n_past],
             unbroken=run_lengths(filled.notna().to_numpy()[:n_past]),
-            past=_scaled(past, self.scalers["past"]) @ self.mixing,
-            known=_scaled(self.known.transform(frame), self.scalers["known"]),
-            seasons=seasons,
-            clock=_clock(frame.index, self.cycles),
+            past=self._scaled(self._repaired(past), "past") @ self.mixing,
+            past_ages=sound.ages(past).astype(np.int16),
+            actual=(raw - effect).to_numpy(),
+            seasons=self._seasons(filled, carried),
+            known=scaled_known,
+            known_steps=self._known_steps(known.shape[1], horizon),
+            known_in_doubt=known.isna().any(axis=1).to_numpy(),
+            effect=effect,
+            clock=clock(frame.index, self.cycles),
         )
 
 
@@ -167,14 +220,32 @@ def _scaler(rows: pd.DataFrame, scaling: str) -> np.ndarray:
     else:
         shift = rows.mean()
         spread = rows.std()
-    return np.array([shift, spread.where(spread > 0, 1.0), rows.mean()], dtype=float)
+    varies = rows.min() < rows.max()  # the deviation of a constant may be rounding
+    return np.array([shift, spread.where(varies, 1.0), rows.mean()], dtype=float)
 
 
-def _scaled(rows: pd.DataFrame, scaler: np.ndarray) -> np.ndarray:
+def _scaled(rows: pd.DataFrame, scaler: np.ndarray, longest_hold: int) -> np.ndarray:
     shift, spread, mean = scaler
-    values = fill_short_gaps(rows).to_numpy(float)
+    values = fill_short_gaps(rows, longest_hold).to_numpy(float)
     values = np.where(np.isfinite(values), values, mean)
     return np.clip((values - shift) / spread, -_FURTHEST, _FURTHEST)
+
+
+def _usual_changes(rows: pd.DataFrame, scaler: np.ndarray) -> np.ndarray:
+    """The root mean square of each column's change in one step, scaled."""
+    _, spread, _ = scaler
+    return np.sqrt((rows.diff() ** 2).mean().fillna(0).to_numpy(float)) / spread
+
+
+def _floor(series: pd.Series) -> float:
+    """Zero, or a meter's small offset from it, if the series rests there."""
+    near_zero = series.abs() <= _NEAR_ZERO * series.max()
+    rises_again = series[near_zero.cummax()].max() > _RISEN * series.max()
+    lowest = series.quantile(_STRAY_SHARE, interpolation="higher")
+    never_negative = lowest >= -_STRAY_DEPTH * series.max()
+    if near_zero.mean() > _OFTEN and rises_again and never_negative:
+        return min(0.0, float(lowest))
+    return -np.inf
 
 
 def _mixing(
@@ -189,45 +260,4 @@ def _mixing(
     from sklearn.decomposition import PCA
 
     pca = PCA(_KEPT_VARIANCE, svd_solver="covariance_eigh")
-    return pca.fit(_scaled(past, scaler)).components_.T
-
-
-def _cycles(grid: Grid, n_rows: int) -> list[str]:
-    """The calendar's cycles that rows at this step, and so many of them, can show."""
-    if not grid.seconds:
-        return []
-    shortest = _CYCLE_MARGIN * grid.seconds
-    longest = n_rows * grid.seconds / _CYCLE_MARGIN
-    return [name for name, span in _CYCLE_SECONDS.items() if shortest < span < longest]
-
-
-def _clock(index: Any, cycles: list[str]) -> dict[str, np.ndarray]:
-    if not cycles:
-        return {}
-    day = np.asarray(index.hour * 3600 + index.minute * 60 + index.second) / DAY
-    shares = {
-        "day": day,
-        "week": (index.day_of_week + day) / 7,
-        "year": (index.day_of_year - 1 + day) / DAYS_IN_YEAR,
-    }
-    return {cycle: np.asarray(shares[cycle]) for cycle in cycles}
-
-
-def _periods(series: pd.Series, grid: Grid, cycles: list[str]) -> list[int]:
-    """Up to two periods, in rows: the calendar's first, and then the series' own."""
-    start: Any = series.index[0]
-    half_step = (grid.seconds or 0) / 2
-    periods = []
-    for cycle in cycles:
-        end = start + pd.Timedelta(seconds=_CYCLE_SECONDS[cycle] - half_step)
-        periods.append(int(series.index.searchsorted(end)))
-    own_periods = find_periods(series)[: 1 if periods else 2]
-    periods += [
-        own
-        for own in own_periods
-        if all(abs(own / period - 1) > _SAME_PERIOD for period in periods)
-    ]
-    longest_short = min(len(series) / _SEASONS_NEEDED_IF_SHORT, _SHORT_PERIOD)
-    longest = max(len(series) / _SEASONS_NEEDED, longest_short)
-    usable = [period for period in periods if 1 < period <= longest]
-    return sorted(usable[:2])
+    return pca.fit(_scaled(past, scaler, sound.LONGEST_HOLD)).components_.T
