@@ -45,6 +45,7 @@ def written(times, form, name="Date"):
 YEARS = pd.date_range("1904", "2023", freq="YS")
 QUARTERS = pd.date_range("2010", periods=30, freq="QS")
 WEEKS = pd.date_range("2020-11-02", periods=30, freq="7D")
+TEN_DAYS = DAYS[DAYS.day.isin([1, 11, 21])]
 FORMS = {
     "two-digit years": written(MONTHS, "%d-%b-%y"),
     "two-digit years, no day": written(MONTHS, "%b-%y"),
@@ -70,6 +71,10 @@ FORMS = {
     "year, name": (MONTHS, {"Year": MONTHS.year, "Month": MONTHS.strftime("%B")}),
     "year, quarter": (QUARTERS, {"Year": QUARTERS.year, "Qtr": QUARTERS.quarter}),
     "year, week": (WEEKS, {"year": WEEKS.strftime("%G"), "week": WEEKS.strftime("%V")}),
+    "year, month, ten days": (
+        TEN_DAYS,
+        {"year": TEN_DAYS.year, "month": TEN_DAYS.month, "dekad": [1, 2, 3] * 4},
+    ),
     "lone year": (YEARS, {"year": YEARS.year}),
     "Excel's days": (DAYS, {"Time": (DAYS - pd.Timestamp("1899-12-30")).days}),
     "intervals": (
@@ -125,6 +130,16 @@ def test_an_unknown_form_needs_its_format(read, times, form, name):
     assert len(read(columns, time="")) == len(times)
 
 
+def test_digits_with_no_century_are_not_unix_times(read):
+    assert_times(read({"time": HOURS.strftime("%y%m%d%H%M")}), HOURS)
+
+
+def test_stacked_series_share_their_months(read):
+    months = MONTHS[:30].repeat(2)
+    columns = {"year": months.year, "month": months.month, "store": ["a", "b"] * 30}
+    assert_times(read(columns), months)
+
+
 def test_a_format_with_a_clock_column(read):
     columns = {"d": HOURS.strftime("%d_%m_%Y"), "at": HOURS.strftime("%H:%M")}
     assert_times(read(columns, date_format="%d_%m_%Y"), HOURS)
@@ -138,6 +153,8 @@ def test_a_format_with_a_clock_column(read):
         ({"day": DAYS.strftime("%d/%m")}, {}, "looks like a time"),
         ({"day": DAYS[:50].strftime("%d/%m")}, {"date_format": "%d/%m"}, "no year"),
         ({"time": HOURS[:20].delete(9).strftime("%H:%M")}, {}, 'time=""'),
+        ({"Year": ["2009-10", "2010-11", "2011-12"]}, {}, "two years"),
+        ({"Datetime": ["00:00.0", "30:00.0"] * 9}, {}, "looks like a time"),
         ({"YEAR": 2023, "DOY": [365, 366]}, {}, "2023, day 366"),
         ({"d": ["1_2_2020", "x"]}, {"date_format": "%d_%m_%Y"}, "'x'.*does not fit"),
         ({"d": DAYS}, {"date_format": "dd/mm/yyyy"}, "not a format"),

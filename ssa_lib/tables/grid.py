@@ -8,7 +8,9 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.opening import (
+    DAY,
     MONDAY_TO_FRIDAY,
+    SECOND,
     closing_times,
     is_open,
     open_weekdays,
@@ -16,10 +18,8 @@ from ssa_lib.tables.opening import (
 from ssa_lib.tables.zones import zone_name
 
 # Times are counted in ticks: whole microseconds since 1 January 1970.
-SECOND = 1_000_000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
-DAY = 24 * HOUR
 SECONDS_A_DAY = DAY // SECOND
 DAYS_A_MONTH = 30.436875  # the mean of the Gregorian calendar
 MONTH_END = 31

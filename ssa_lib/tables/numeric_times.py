@@ -21,6 +21,7 @@ _COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?([0-2]\d)?([0-5]\d)?([0-5]\
 _YEAR_AND_DAY = r"^((?:19|20)\d\d)[-/ ]?([0-3]\d\d)$"  # 2020-031
 MONTH_DIGITS = len("202001")
 DAY_DIGITS = len("20200131")
+MIN_SHORT_STAMPS = 20  # fewer Unix times may all spell a date by chance
 
 DATE_NAME = re.compile(
     r"(?<![a-z])(date|datum|fecha|day|month|period)(?![a-z])|日期|月份|年月", re.I
@@ -44,6 +45,7 @@ _PARTS: dict[str, tuple[str, Sequence[int]]] = {
     "month": ("month|mo|monat|月份?", range(1, 13)),
     "week": ("(iso.?)?week(.?(no|number|of.?year))?|kw|周次?", range(1, 54)),
     "day": ("day|dd|dy|tag|日", range(1, 32)),
+    "ten days": ("de[ck]ade?|旬", range(1, 4)),
     "day of year": (
         "doy|[jy]?day|day.?(of.?year|no|num(ber)?)|julian(.?day)?|日序",
         range(1, 367),
@@ -107,6 +109,16 @@ def _compact_dates(known: pd.Series, fewest_digits: int) -> pd.Series | None:
     return text.str.replace(_COMPACT, form, regex=True)
 
 
+def _without_century(known: pd.Series) -> pd.Series | None:
+    """Numbers such as 2001311200 (%y%m%d%H%M), which have the size of Unix times."""
+    if len(known) < MIN_SHORT_STAMPS or not known.between(1e9, 1e10).all():
+        return None
+    text = known.astype(np.int64).astype(str)
+    if pd.to_datetime(sample(text), format="%y%m%d%H%M", errors="coerce").hasnans:
+        return None
+    return text.str.replace(r"(..)(..)(..)(....)", r"20\1-\2-\3 \4", regex=True)
+
+
 def _unix_times(column: pd.Series, known: pd.Series) -> pd.Series | None:
     earliest, latest = UNIX_SECONDS
     for scale in UNIX_SCALES:
@@ -155,9 +167,11 @@ def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | N
         return text.reindex(column.index)
     one_way = known.is_monotonic_increasing or known.is_monotonic_decreasing
     if named_time and (first or one_way):
-        text = _unix_times(numbers, known)
+        text = _without_century(known)
+        if text is None:
+            text = _unix_times(numbers, known)
         if text is not None:
-            return text
+            return text.reindex(column.index)
     counts_days = named_calendar and known.between(*EXCEL_DAYS).all()
     if counts_days and (named_date or first or one_way):
         times = pd.to_datetime(numbers, unit="D", origin=EXCEL_ORIGIN)
@@ -182,6 +196,23 @@ def _names(*parts: pd.Series | None) -> list[str]:
     return [str(part.name) for part in parts if part is not None]
 
 
+def _once_a_series(frame: pd.DataFrame, periods: pd.Series) -> bool:
+    """Whether each period has one row, or one for each label of some column.
+
+    Otherwise the rows are at a shorter step, which the periods do not give.
+    """
+    most_rows = periods.value_counts().max()
+    if most_rows == 1:
+        return True
+    if periods.nunique() == 1 or _part(frame, "hour") is not None:
+        return False
+    return any(
+        labels.nunique() == most_rows
+        and pd.MultiIndex.from_arrays([periods, labels]).is_unique
+        for _, labels in frame.items()
+    )
+
+
 def date_from_parts(frame: pd.DataFrame) -> Stamps | None:
     """Dates from a column of years, and others of days, weeks, months or quarters."""
     year = _part(frame, "year")
@@ -189,16 +220,18 @@ def date_from_parts(frame: pd.DataFrame) -> Stamps | None:
         return None
     month = _part(frame, "month")
     day = _part(frame, "day")
+    ten_days = _part(frame, "ten days")
+    if day is None and ten_days is not None:
+        day = 10 * ten_days - 9
     if month is not None and day is not None:
         text = _padded(year) + "-" + _padded(month) + "-" + _padded(day)
         return Stamps(text, _names(year, month, day))
     day = _part(frame, "day of year")
     if day is not None:
         return Stamps(_days_of_years(year, day), _names(year, day))
-    # With no day, only periods that never repeat are the rows' times.
     for part, form in _PERIOD_FORMS.items():
         period = _part(frame, part)
-        if period is not None and (100 * year + period).is_unique:
+        if period is not None and _once_a_series(frame, 100 * year + period):
             text = _padded(year) + period.map(form.format, na_action="ignore")
             return Stamps(text, _names(year, period))
     return None

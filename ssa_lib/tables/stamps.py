@@ -78,6 +78,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+Z?)?")
 # 01/02/03
 _AMBIGUOUS_DATE = re.compile(r"(?<!\d)(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d+)")
 _MONTH_AND_NUMBER = re.compile(rf"({MONTH})[-/ ]*([0-2]?\d|3[01])", re.I)  # Jan-20
+_TWO_YEARS = re.compile(r"\d\d(\d\d)[-/](\d\d)")
 _FULL_YEAR = re.compile(r"\d{4}")
 _CLOCK_WITHOUT_COLONS = re.compile(r"^(\d\d)\.?(\d\d)\.?(\d\d)?(?=$|[Z+-])")  # 1330
 
@@ -184,8 +185,12 @@ def _is_unbroken(dates: np.ndarray, unit: str) -> bool:
     return bool((steps.astype(int) == 1).all())
 
 
-def _require_years(name: str, cells: list[str]) -> None:
-    """Refuse Jan 30, Jan 31, Feb 1, in which the number is not the year."""
+def _require_dates(name: str, cells: list[str]) -> None:
+    """Refuse what only looks like months: Jan 30, Jan 31, or 2010-11, 2011-12."""
+    spans = [match for match in map(_TWO_YEARS.fullmatch, cells) if match]
+    fiscal = [span for span in spans if int(span[1]) + 1 == int(span[2])]
+    if len(fiscal) == len(cells) > 1:
+        raise _unreadable(name, cells[0], "seems to be two years, and not a month")
     found = [match for match in map(_MONTH_AND_NUMBER.fullmatch, cells) if match]
     if len(found) == len(cells):
         new_months = sum(a[1] != b[1] for a, b in pairwise(found))
@@ -198,7 +203,7 @@ def _dates(
     name: str, cells: list[str], order: str | None, within_days: bool
 ) -> tuple[np.ndarray, str]:
     """Distinct dates, and the one order of day, month and year that fits them all."""
-    _require_years(name, cells)
+    _require_dates(name, cells)
     attempts = {}
     for tried in [order] if order else _possible_orders(cells):
         dates = [_date(cell, tried) for cell in cells]

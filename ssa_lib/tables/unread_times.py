@@ -23,7 +23,7 @@ _ANY_TIME = re.compile(
 # Under a time's name: a year, two numbers, or the digits of a date such as 310120.
 _NAMED_TIME = re.compile(rf"{_YEAR}|\d\D+\d|{MONTH}", re.I)
 _QUANTITY = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)? ?[a-z]{0,7}", re.I)  # 1.5 h
-_DATE_DIGITS = re.compile(r"\d{5,14}")
+_DATE_DIGITS = re.compile(r"\d{5,14}|\d\d:\d\d\.0")  # Excel may save only 30:00.0
 _DATE_ALONE = re.compile(r"date(.?time)?|datum|fecha|日期", re.I)
 
 
@@ -40,7 +40,7 @@ def _looks_like_time(cell: str, name: str) -> bool:
         return True
     if DURATION.fullmatch(cell):
         return False
-    named = is_counter_name(name) or DATE_NAME.search(name)
+    named = is_counter_name(name) or DATE_NAME.search(name) or _DATE_ALONE.match(name)
     if named and not _QUANTITY.fullmatch(cell) and _NAMED_TIME.search(cell):
         return True
     return bool(_ANY_TIME.search(cell))
@@ -52,7 +52,9 @@ def unread_time(frame: pd.DataFrame) -> str | None:
         column = frame[name]
         if column.dtype.kind != "O" and not _DATE_ALONE.fullmatch(name):
             continue
-        if column.nunique() <= min(MAX_CATEGORIES, len(column) / 2):
+        # One date for all the rows is that of the export.
+        most_labels = 1 if _DATE_ALONE.fullmatch(name) else MAX_CATEGORIES
+        if column.nunique() <= min(most_labels, len(column) / 2):
             continue
         cells = [str(cell).strip() for cell in sample(column).tolist()]
         if np.mean([_looks_like_time(cell, name) for cell in cells]) > 0.5:
