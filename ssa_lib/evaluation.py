@@ -45,7 +45,7 @@ def score(actual: ArrayLike, predicted: ArrayLike) -> pd.Series:
     errors = np.abs(truth - guess)[known]
     truth = truth[known]
     mse = np.mean(errors**2)
-    variance = truth.var()
+    variance = truth.var() if np.ptp(truth) else 0  # a constant has only rounding
     sizes = np.abs(truth)
     large = sizes > _NEAR_ZERO * sizes.mean()
     mape = 100 * np.mean(errors[large] / sizes[large]) if large.any() else np.nan

@@ -14,6 +14,7 @@ _BASELINES = {  # what a sentence calls each
     "persistence": "persistence",
 }
 _ROWS = ("tuned", "network", "regressor", "untuned", *_BASELINES)
+_FEW_VALUES = 30
 _FITTED_RIVALS = ["ridge", "linear", "untuned"]
 
 
@@ -88,3 +89,15 @@ def verdict(
         f"It is {compared_with(rival)}. "
         f"Its {coverage:.0%} intervals held {held:.0%} of the test values."
     )
+
+
+def cautions(backtest: pd.DataFrame, horizon: int) -> list[str]:
+    """A sentence, if little could be tested."""
+    n_values = backtest["time"].nunique()
+    furthest = backtest["step"].max()
+    if n_values >= _FEW_VALUES and furthest == horizon:
+        return []
+    extent = f"only {n_values} values could be tested"
+    if furthest < horizon:
+        extent += f", and none further than {furthest} of the {horizon} steps ahead"
+    return [f"The series is short: {extent}. Take the scores and intervals as rough."]

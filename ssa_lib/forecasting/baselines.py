@@ -5,12 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from ssa_lib.forecasting.features import Features, Readings
+from ssa_lib.forecasting.features import Features
+from ssa_lib.forecasting.readings import Readings
 from ssa_lib.forecasting.regression import (
     AT_ONCE,
     HoldOut,
     NormalEquations,
     Recipe,
+    Sample,
     design,
 )
 from ssa_lib.models.examples import Loss, ahead
@@ -21,11 +23,11 @@ _EARLY_SHARE = 0.75  # of the training part, for a hold-out of its own
 
 
 def seasonal_naive(
-    readings: Readings, origins: np.ndarray, horizon: int, period: int
+    values: np.ndarray, origins: np.ndarray, horizon: int, period: int
 ) -> np.ndarray:
     """Repeat the last `period` values. A period of 1 is persistence."""
     offsets = np.arange(horizon) % period + 1 - period
-    return readings.target[np.maximum(origins[:, None] + offsets, 0)]
+    return values[np.maximum(origins[:, None] + offsets, 0)]
 
 
 @dataclass
@@ -46,29 +48,24 @@ class Baselines:
 
     @classmethod
     def choose(
-        cls,
-        features: Features,
-        readings: Readings,
-        training: np.ndarray,
-        validation: np.ndarray,
-        horizon: int,
+        cls, features: Features, training: Sample, validation: Sample, horizon: int
     ) -> Self:
         """Fit on the training origins, making the choices on held-out ones."""
         lags = features.lags
-        cut = int(len(training) * _EARLY_SHARE)
-        early = HoldOut(
-            readings, training[:cut], training[cut:], horizon, lags
-        ).pruned()
-        late = HoldOut(readings, training, validation, horizon, lags)
+        readings, origins = training
+        first, last = np.split(origins, [int(len(origins) * _EARLY_SHARE)])
+        early = HoldOut((readings, first), (readings, last), horizon, lags).pruned()
+        late = HoldOut(training, validation, horizon, lags)
         _, ridge = late.best(_RIDGE_GROUPS)
         _, every_term = late.best(late.groups)
         recipes = {"ridge": [ridge], "linear": [every_term, late.pruned(), early]}
         weights = {name: late.equations.solve(recipes[name]) for name in recipes}
 
-        actual = ahead(readings.actual, validation, horizon)
+        readings, origins = validation
+        actual = ahead(readings.actual, origins, horizon)
 
         def naive_mse(period: int) -> float:
-            forecasts = seasonal_naive(readings, validation, horizon, period)
+            forecasts = seasonal_naive(readings.target, origins, horizon, period)
             return Loss().mean(forecasts - actual)
 
         season = min(features.periods or [1], key=naive_mse)
@@ -80,21 +77,23 @@ class Baselines:
         weights = {name: equations.solve(self.recipes[name]) for name in self.recipes}
         return replace(self, weights=weights)
 
-    @property
-    def names(self) -> list[str]:
-        """Simplest first, which is the order in which they win a tie."""
-        return [*NAIVE, *self.weights]
-
-    def naive(self, name: str, readings: Readings, origins: np.ndarray) -> np.ndarray:
+    def naive(self, name: str, values: np.ndarray, origins: np.ndarray) -> np.ndarray:
         """The forecasts of "persistence" or "seasonal_naive"."""
         period = 1 if name == "persistence" else self.season
-        return seasonal_naive(readings, origins, self.horizon, period)
+        return seasonal_naive(values, origins, self.horizon, period)
+
+    def input_weights(self, readings: Readings) -> np.ndarray:
+        """How the linear forecast moves with each past input's latest value."""
+        _, groups = design(readings, np.array([1]), self.horizon, self.lags)
+        of_inputs = self.weights["linear"][:-1][groups == "inputs"]
+        level, last_change, _ = np.split(of_inputs, 3)
+        return level + last_change
 
     def regressions(
         self, readings: Readings, origins: np.ndarray
     ) -> dict[str, np.ndarray]:
         """The forecasts of "ridge" and "linear": the last value, plus a change."""
-        last = self.naive("persistence", readings, origins)
+        last = self.naive("persistence", readings.target, origins)
         forecasts = {name: last.copy() for name in self.weights}
         for start in range(0, len(origins), AT_ONCE):
             some = slice(start, start + AT_ONCE)

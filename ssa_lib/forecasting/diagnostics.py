@@ -1,6 +1,6 @@
 """What the training part says before any model is fitted.
 
-It gives periods, a window range, and collinear and leaking inputs. SciPy and
+It gives periods, a window range, and collinear inputs. SciPy and
 statsmodels are imported where they are used, so that loading a model and predicting do
 not wait for them.
 """
@@ -30,7 +30,6 @@ _MOST_MULTIPLES = 15  # multiples of the main period among which a longer one is
 _LEAST_RISE = 0.01  # of the longer period's ACF over the multiples on either side
 
 _RIDGE = 1e-12  # gives exact copies a huge VIF in place of a singular matrix
-_LEAK_RATIO = 3**2  # a third of the error is a ninth of the squared error
 
 
 def _acf(values: np.ndarray, lags: int) -> np.ndarray:
@@ -222,27 +221,3 @@ def collinearity(
     keep = r.index.isin(kept)
     table = {"partner": partners, "r": closest, "vif": vif, "keep": keep}
     return pd.DataFrame(table, r.index)
-
-
-def leaking_inputs(
-    inputs: pd.DataFrame, target: pd.Series, leads: range
-) -> dict[object, int]:
-    """Inputs that nearly equal the target some steps later, with that lead.
-
-    "Nearly" is a straight-line fit with under a third of the error of repeating the
-    last value.
-    """
-    inputs = inputs.loc[:, inputs.std() > 0]
-
-    def line_error(lead: int) -> pd.Series:
-        """The squared error of a line from each input to the target, `lead` later."""
-        r = inputs.corrwith(target.shift(-lead))
-        return (1 - r**2) * target.var()
-
-    with np.errstate(invalid="ignore", divide="ignore"):
-        errors = pd.DataFrame({lead: line_error(lead) for lead in leads})
-    persistence_error = (target.diff() ** 2).mean()
-    error_now = np.inf if 0 in leads else line_error(0)
-    limit = np.minimum(persistence_error, error_now) / _LEAK_RATIO
-    suspects = errors[errors.min(axis=1) < limit]
-    return {name: int(row.idxmin()) for name, row in suspects.iterrows()}

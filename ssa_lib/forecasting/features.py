@@ -124,7 +124,9 @@ class Features:
         for cycle, shares in clock(series.index, self.cycles).items():
             calendar.append(waves(shares, _CALENDAR_HARMONICS[cycle]))
         scaled = self._scaled(known, "known")
-        return KnownEffect.fit(scaled, np.hstack(calendar), self.scale(series).to_numpy())
+        return KnownEffect.fit(
+            scaled, np.hstack(calendar), self.scale(series).to_numpy()
+        )
 
     @property
     def reach(self) -> int:

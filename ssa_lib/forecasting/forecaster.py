@@ -9,6 +9,7 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting import backtest
 from ssa_lib.forecasting.fitted import FittedForecaster
+from ssa_lib.forecasting.issuing import Issued, issue
 from ssa_lib.forecasting.origins import Origins
 from ssa_lib.forecasting.rows import require_known
 from ssa_lib.forecasting.settings import ForecastSettings, model_name
@@ -16,7 +17,6 @@ from ssa_lib.forecasting.task import ForecastTask
 from ssa_lib.models.sequence import SequenceFamily
 from ssa_lib.pipeline import steps
 from ssa_lib.pipeline.estimator import Estimator, require_no_y
-from ssa_lib.pipeline.intervals import half_widths
 from ssa_lib.pipeline.selection import SEARCHED
 from ssa_lib.pipeline.team import Team
 from ssa_lib.threads import one_thread
@@ -46,7 +46,8 @@ class Forecaster(ForecastSettings, Estimator):
             Another kind of processor rounds differently, which can change the result
             as much as another seed does.
         regressor: A scikit-learn regressor, in place of a network.
-        inputs: Columns whose past may be read. By default, all.
+        inputs: Columns whose past may be read. By default, all that are usable and are
+            not made from the target's future. A named one is used, or refused.
         known: Columns known in advance, such as a holiday flag or a weather forecast.
         split: Shares of the training, validation and test parts.
         coverage: The share of values that the prediction intervals should hold.
@@ -96,7 +97,9 @@ class Forecaster(ForecastSettings, Estimator):
     def check(self, frame: pd.DataFrame) -> ForecastTask:
         """Raise, without training, any error that `fit(frame).predict()` would."""
         task = ForecastTask(frame, self._copy_settings())
-        require_known(task.rows, task.features.known.columns, task.horizon)
+        if task.series.layout.known:
+            features = task.features_before(task.parts["test"].stop)
+            require_known(task.rows, features, task.horizon)
         return task
 
     def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
@@ -104,31 +107,30 @@ class Forecaster(ForecastSettings, Estimator):
         require_no_y(y)
         with one_thread():
             task = ForecastTask(frame, self._copy_settings())
-            suspicions = task.suspicions()
-        for suspicion in suspicions:
-            warnings.warn(suspicion, stacklevel=2)
-        result = steps.run(task)
+            suspicions = task.series.suspicions(task.features.past, task.features.known)
+            for suspicion in suspicions:
+                warnings.warn(suspicion, stacklevel=2)
+            result = steps.run(task)
+            issued = issue(task, result)
 
         name = model_name(task.settings)
         chosen = result.selection.chosen
-        test_widths, latest_widths = _interval_widths(task, result)
-        columns = {"actual": task.actual("test")}
-        columns |= _interval(result.tested[chosen], test_widths, task.features.floor)
-        columns |= _renamed(result.tested, name)
-        forecasts = backtest.table(task.rows.index, task.origins["test"], columns)
+        columns = _renamed(issued.columns, name)
+        forecasts = backtest.table(task.series.times, task.origins["test"], columns)
         validation = task.validation_errors(result.selection).rename({SEARCHED: name})
+        fitted = _fitted(task, result, issued)
 
         self._keep_search(frame, task.settings, result)
-        self._fitted = _fitted(task, result, latest_widths)
+        self._fitted = fitted
         self.chosen_ = name if chosen == SEARCHED else chosen
         self.backtest_ = forecasts
         self.scores_ = backtest.scores(forecasts)
         self.step_scores_ = backtest.step_scores(forecasts)
         self.validation_ = validation.sort_values(kind="stable")
-        self.warnings_ = suspicions + self._fitted.gap_doubts(task.readings)
+        self.warnings_ = suspicions + fitted.gap_doubts(task.readings)
         self.split_ = task.split_table()
         self.periods_ = task.features.periods
-        self.left_out_ = task.features.past.left_out | task.features.known.left_out
+        self.left_out_ = task.series.left_out | fitted.features.past.left_out
         return self
 
     def predict(
@@ -140,11 +142,8 @@ class Forecaster(ForecastSettings, Estimator):
         of `known` columns are read from rows after the last reading, or from `future`.
         """
         self._require_fitted()
-        fitted = self._fitted
-        times, origin = fitted.latest(frame, future)
-        (forecast,) = fitted.forecast(self.chosen_, origin)
-        columns = _interval(forecast, fitted.widths, fitted.features.floor)
-        return pd.DataFrame(columns, times)
+        rows = self._fitted.rows_for(frame, future)
+        return self._fitted.forecast(self.chosen_, rows)
 
     def verdict(self) -> str:
         """What the test part showed, in plain words."""
@@ -157,7 +156,8 @@ class Forecaster(ForecastSettings, Estimator):
             member.params["base"],
             self.settings_.coverage,
         )
-        return " ".join([findings, *self.warnings_])
+        cautions = backtest.cautions(self.backtest_, self.settings_.horizon)
+        return " ".join([findings, *cautions, *self.warnings_])
 
     def _searched_team(self) -> Team:
         self._require_fitted()
@@ -185,7 +185,7 @@ class Forecaster(ForecastSettings, Estimator):
         """`x, offset, scale`: the forecast is `offset + scale * to_keras()(x)`."""
         self._network_family()
         params = self._searched_team()[0].params
-        _, origin = self._fitted.latest(frame, future)
+        origin = self._fitted.last_origin(self._fitted.rows_for(frame, future))
         window, known = origin.windows(params, slice(None))[:]
         offset, scale = origin.offset_and_unit(params)
         x = [window, known] if known.size else window
@@ -203,39 +203,22 @@ def _renamed(by_model: dict[str, _Value], name: str) -> dict[str, _Value]:
     return {name if key == SEARCHED else key: each for key, each in by_model.items()}
 
 
-def _interval(
-    forecast: np.ndarray, widths: np.ndarray, floor: float
-) -> dict[str, np.ndarray]:
-    lower = np.maximum(forecast - widths, floor)
-    return {"forecast": forecast, "lower": lower, "upper": forecast + widths}
-
-
-def _interval_widths(
-    task: ForecastTask, result: steps.Result
-) -> tuple[np.ndarray, np.ndarray]:
-    """Half-widths at each origin of the test part, and at the last row."""
-    chosen = result.selection.chosen
-    validation_errors = result.selection.validated[chosen] - task.actual("validation")
-    test_errors = result.tested[chosen] - task.actual("test")
-    errors = np.vstack([validation_errors, test_errors])
-    origins = np.concatenate([task.origins["validation"], task.origins["test"]])
-    issued_at = np.append(task.origins["test"], task.parts["test"][-1])
-    widths = half_widths(errors, origins, issued_at, task.settings.coverage)
-    return widths[:-1], widths[-1]
-
-
 def _fitted(
-    task: ForecastTask, result: steps.Result, widths: np.ndarray
+    task: ForecastTask, result: steps.Result, issued: Issued
 ) -> FittedForecaster:
-    features = task.features
-    n_kept = features.reach + task.longest_window + task.horizon + _SPARE_ROWS
+    part = result.all_rows
+    assert isinstance(part, Origins)
+    features = part.features
+    n_kept = features.reach + task.longest_window + 2 * task.horizon + _SPARE_ROWS
     columns = [features.target, *features.past.columns, *features.known.columns]
-    assert isinstance(result.all_rows, Origins)
     return FittedForecaster(
         features=features,
-        baselines=result.all_rows.baselines,
-        spreads=result.all_rows.spreads,
+        baselines=part.baselines,
+        spreads=part.spreads,
         teams=_renamed(result.fitted, model_name(task.settings)),
-        widths=widths,
+        widths=issued.widths,
         recent=task.rows.iloc[-n_kept:][columns],
+        hourly=issued.hourly,
+        guard=issued.guard,
+        local=task.series.local,
     )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ssa_lib.forecasting.features import Features, Readings
+from ssa_lib.forecasting.features import Features
+from ssa_lib.forecasting.readings import Readings
 from ssa_lib.models.examples import behind
 
 _WEEKEND_START = 5 / 7  # of the week

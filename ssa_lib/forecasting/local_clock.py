@@ -30,7 +30,7 @@ def follows_local_clock(series: pd.Series, grid: Grid) -> bool:
     return bool(np.nansum(advantage) >= 0)
 
 
-def on_local_clock(rows: pd.DataFrame, grid: Grid) -> tuple[pd.DataFrame, pd.Index]:
+def _on_local_clock(rows: pd.DataFrame, grid: Grid) -> tuple[pd.DataFrame, pd.Index]:
     """The rows by local clock time, and each one's real time: NaT if it was skipped."""
     step = pd.Timedelta(seconds=grid.seconds)
     real = rows.index
@@ -47,3 +47,17 @@ def on_local_clock(rows: pd.DataFrame, grid: Grid) -> tuple[pd.DataFrame, pd.Ind
     steps = rows[first_pass].set_axis(kept).reindex(times, method="ffill")
     real_times = pd.Series(real[first_pass], kept).reindex(times)
     return steps, pd.DatetimeIndex(real_times)
+
+
+def model_steps(
+    rows: pd.DataFrame, grid: Grid, horizon: int, local: bool
+) -> tuple[pd.DataFrame, pd.Index]:
+    """The rows as the models see them, and each one's real time.
+
+    `rows` ends with `horizon` to forecast. On the local clock a few more follow, since
+    a repeated hour among those counts once.
+    """
+    if not local:
+        return rows, rows.index
+    spare = grid.after(rows.index[-1], int(CLOCK_CHANGE // grid.seconds))
+    return _on_local_clock(rows.reindex(rows.index.append(spare)), grid)

@@ -9,10 +9,12 @@ from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from ssa_lib.forecasting.baselines import Baselines
-from ssa_lib.forecasting.features import Features, Readings
+from ssa_lib.forecasting.baselines import NAIVE, Baselines
+from ssa_lib.forecasting.features import Features
 from ssa_lib.forecasting.inputs import network_rows, regressor_rows
+from ssa_lib.forecasting.readings import Readings
 from ssa_lib.models.examples import Examples, Loss, Windows, ahead
 from ssa_lib.models.family import Params, State
 from ssa_lib.pipeline.team import Member, Part
@@ -28,20 +30,18 @@ def forecast_error(loss: str, errors: np.ndarray) -> dict[str, float]:
 
 
 def window_inputs(
-    features: Features,
-    readings: Readings,
-    origins: np.ndarray,
-    horizon: int,
-    params: Params,
+    features: Features, readings: Readings, origins: np.ndarray, params: Params
 ) -> Windows:
     """What a network with these parameters reads at each origin."""
     rows = network_rows(features, readings, params["inputs"])
     known = readings.known.astype(np.float32)
-    return Windows(rows, origins, params["window"], known, horizon)
+    return Windows(rows, origins, params["window"], known, readings.known_steps)
 
 
 class Origins(Part):
     """Some origins of one series. Arrays are scaled, and (origin, step ahead)."""
+
+    floor: np.ndarray
 
     def __init__(
         self,
@@ -56,15 +56,20 @@ class Origins(Part):
         self.origins = origins
         self.horizon = baselines.horizon
         self.shape = (len(origins), self.horizon)
-        self.floor = features.floor
         self.loss = Loss()
         self.spreads: dict[str, float] = {}  # by base: the size of its residuals
         self.most_examples: int | None = None
         self._regressions = baselines.regressions(readings, origins)
 
-    def at(self, origins: np.ndarray) -> "Origins":
-        """Other origins of the series, scaled by what was learnt from these."""
-        other = Origins(self.features, self.readings, self.baselines, origins)
+        # A series that has lately gone below its floor has none.
+        recent = pd.Series(readings.raw).rolling(features.reach, min_periods=1)
+        lowest = features.unscale(recent.min().to_numpy()[origins, None])
+        broken = lowest < features.floor - features.floor_margin
+        self.floor = np.where(broken, -np.inf, features.floor)
+
+    def at(self, origins: np.ndarray, readings: Readings) -> "Origins":
+        """Later origins of the series, scaled by what was learnt from these."""
+        other = Origins(self.features, readings, self.baselines, origins)
         other.loss = self.loss
         other.spreads = self.spreads
         return other
@@ -75,20 +80,27 @@ class Origins(Part):
         other.most_examples = min(n_examples, self.most_examples or n_examples)
         return other
 
+    def in_units(self, values: np.ndarray) -> np.ndarray:
+        """Scaled values in the target's units, with the known inputs' effect."""
+        effect = ahead(self.readings.effect, self.origins, self.horizon)
+        return self.features.unscale(values + effect)
+
     def base(self, name: str) -> np.ndarray:
         """A simple forecast."""
         if name == "none":
             return np.zeros(self.shape)
-        if name in self._regressions:
-            return self._regressions[name]
-        return self.baselines.naive(name, self.readings, self.origins)
+        if name in NAIVE:
+            return self.baselines.naive(name, self.readings.target, self.origins)
+        return self._regressions[name]
 
     def baseline_forecasts(self) -> dict[str, np.ndarray]:
-        """Every simple forecast, in the target's units."""
+        """Every baseline in the target's units. The naive ones only repeat readings."""
         forecasts = {}
-        for name in self.baselines.names:
-            in_units = self.features.unscale(self.base(name))
-            forecasts[name] = np.maximum(in_units, self.floor)
+        for name in NAIVE:
+            repeated = self.baselines.naive(name, self.readings.raw, self.origins)
+            forecasts[name] = self.features.unscale(repeated)
+        for name, values in self._regressions.items():
+            forecasts[name] = np.maximum(self.in_units(values), self.floor)
         return forecasts
 
     def residuals(self, base: str) -> np.ndarray:
@@ -104,15 +116,12 @@ class Origins(Part):
 
     def offset_and_unit(self, params: Params) -> tuple[np.ndarray, float]:
         """A model's forecast in the target's units is `offset + unit * output`."""
-        offset = self.features.unscale(self.base(params["base"]))
+        offset = self.in_units(self.base(params["base"]))
         return offset, self.spreads[params["base"]] * self.features.unit
 
     def windows(self, params: Params, chosen: slice | np.ndarray) -> Windows:
         """A network's inputs at some of the origins."""
-        origins = self.origins[chosen]
-        return window_inputs(
-            self.features, self.readings, origins, self.horizon, params
-        )
+        return window_inputs(self.features, self.readings, self.origins[chosen], params)
 
     def _table(self, base: np.ndarray, cells: np.ndarray) -> np.ndarray:
         """A regressor's inputs: a row for each chosen cell of the forecasts."""

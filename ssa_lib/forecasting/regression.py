@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from ssa_lib.forecasting.features import Readings
+from ssa_lib.forecasting.readings import Readings
 from ssa_lib.models.examples import Loss, ahead
 
 Recipe = tuple[list[str], float]  # the groups of terms, and the ridge penalty
+Sample = tuple[Readings, np.ndarray]  # some origins of a series
 
 AT_ONCE = 4096  # origins whose terms are in memory together
 _PENALTIES = (0.1, 1.0, 10.0, 100.0, 1000.0)
@@ -105,7 +107,7 @@ def design(
     latest, previous, earlier = (
         readings.past[np.maximum(origins - ago, 0)] for ago in range(3)
     )
-    known = ahead(readings.known, origins - 1, horizon + 1)
+    known = _around(readings.known, origins, np.append(0, readings.known_steps))
     terms = {
         "newest": lagged[:, :_NEWEST_LAGS],
         "level": now,
@@ -138,7 +140,7 @@ class NormalEquations:
         x, self.groups = design(readings, latest, horizon, lags)
         y = _changes(readings, latest, horizon)
         self.x_mean = x.mean(axis=0)
-        self.y_mean = np.nanmean(y, axis=0)
+        self.y_mean = pd.DataFrame(y).mean().fillna(0).to_numpy()
         x -= self.x_mean
         y -= self.y_mean
         self.gram = x.T @ x
@@ -166,18 +168,12 @@ class NormalEquations:
 class HoldOut:
     """Regressions that are fitted on some origins, and judged on later ones."""
 
-    def __init__(
-        self,
-        readings: Readings,
-        fitted: np.ndarray,
-        later: np.ndarray,
-        horizon: int,
-        lags: int,
-    ) -> None:
-        self.equations = NormalEquations(readings, fitted, horizon, lags)
+    def __init__(self, fitted: Sample, later: Sample, horizon: int, lags: int) -> None:
+        self.equations = NormalEquations(*fitted, horizon, lags)
         self.groups = list(dict.fromkeys(self.equations.groups.tolist()))
-        self.x, _ = design(readings, later[-AT_ONCE:], horizon, lags)
-        self.y = _changes(readings, later[-AT_ONCE:], horizon)
+        readings, origins = later
+        self.x, _ = design(readings, origins[-AT_ONCE:], horizon, lags)
+        self.y = _changes(readings, origins[-AT_ONCE:], horizon)
 
     def _mse(self, recipe: Recipe) -> float:
         weights = self.equations.solve([recipe])

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables import Grid, find_column, target_column
+from ssa_lib.forecasting.features import Features
+from ssa_lib.tables import Grid, find_column
 from ssa_lib.tables.times import index_by_time
 
 
@@ -38,6 +39,8 @@ def as_table(frame: pd.DataFrame | pd.Series) -> pd.DataFrame:
 
 def column_labels(table: pd.DataFrame, names: Any) -> list[Any]:
     """The labels of the columns that one name, or several, refer to. Each once."""
+    if names is None:
+        return []
     names = [names] if isinstance(names, str) else names
     return list(dict.fromkeys(find_column(table, name) for name in names))
 
@@ -56,34 +59,9 @@ def with_future(
     return rows.reindex(index.append(grid.after(index[-1], horizon)))
 
 
-def select_rows(
-    table: pd.DataFrame, target: Any, inputs: Any, known: list[Any], horizon: int
-) -> tuple[pd.DataFrame, Grid]:
-    """The target, as the first column, and the inputs, from its first reading on."""
-    series = target_column(table, target)
-    if series.name in known:
-        raise InputError(
-            f"known names the target {series.name!r}: "
-            "its future is what we forecast, so remove it."
-        )
-    labels = column_labels(table, table.columns if inputs is None else inputs)
-    table = table[list(dict.fromkeys([series.name, *labels, *known]))].copy()
-    table[series.name] = series.to_numpy()
-
-    grid = Grid.of(table)
-    rows = grid.align(table)
-    rows = rows.iloc[rows[series.name].notna().argmax() :]
-    if horizon >= len(rows):
-        raise InputError(
-            f"horizon={horizon} is longer than the {len(rows)} rows of data: "
-            "shorten it."
-        )
-    return with_future(rows, grid, series.name, horizon), grid
-
-
-def require_known(rows: pd.DataFrame, known: list[Any], horizon: int) -> None:
-    """Refuse rows that lack the coming values of a column that is known in advance."""
-    for name in known:
+def require_known(rows: pd.DataFrame, features: Features, horizon: int) -> None:
+    """Refuse coming values of a known column that are absent, or of unknown effect."""
+    for name in features.known.columns:
         coming = rows[name].iloc[-horizon:]
         missing = coming.isna() | coming.isin([np.inf, -np.inf])
         if missing.any():
@@ -91,4 +69,16 @@ def require_known(rows: pd.DataFrame, known: list[Any], horizon: int) -> None:
                 f"{name!r} is declared known in advance but has no value at "
                 f"{missing.idxmax()}: add rows for the {horizon} step(s) to forecast, "
                 "with the target left empty, or pass them as predict(future=...)."
+            )
+    if not features.limits:
+        return
+    coming = features.known.transform(rows.iloc[-horizon:])
+    for (name, values), (low, high) in zip(
+        coming.items(), features.limits["known"].T, strict=True
+    ):
+        if low == high and (values != low).any():
+            raise InputError(
+                f"{name!r} changes at {(values != low).idxmax()}, but never did while "
+                "the target was read: its effect must be learnt from the past, so give "
+                "rows in which it changes, or leave it out of `known`."
             )

@@ -26,7 +26,7 @@ class Windows:
     origins: np.ndarray  # the last row of each window
     steps: int
     known: np.ndarray  # (time + horizon, column): values known in advance
-    horizon: int
+    known_steps: np.ndarray  # the steps ahead at which they are read
 
     @classmethod
     def of(cls, windows: np.ndarray) -> Self:
@@ -35,7 +35,7 @@ class Windows:
         rows = windows.reshape(-1, n_columns).astype(np.float32, copy=False)
         origins = np.arange(steps - 1, len(rows), steps)
         nothing_known = np.empty((len(rows), 0), np.float32)
-        return cls(rows, origins, steps, nothing_known, horizon=0)
+        return cls(rows, origins, steps, nothing_known, np.arange(0))
 
     @property
     def n_columns(self) -> int:
@@ -44,7 +44,7 @@ class Windows:
     @property
     def n_known(self) -> int:
         """How many values known in advance come with each window."""
-        return self.horizon * self.known.shape[1]
+        return len(self.known_steps) * self.known.shape[1]
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -53,7 +53,7 @@ class Windows:
         """Some windows (window, step, column) and their known values (window, n)."""
         origins = self.origins[chosen]
         windows = behind(self.rows, origins, self.steps)
-        known = ahead(self.known, origins, self.horizon)
+        known = self.known[origins[:, None] + self.known_steps]
         return windows, known.reshape(len(origins), self.n_known)
 
 

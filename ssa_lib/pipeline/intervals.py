@@ -1,32 +1,73 @@
-"""Prediction intervals from the errors that were known when each forecast was made."""
+"""Prediction intervals from the errors that were known when each forecast was made.
+
+`errors` is always out of sample, and shaped (origin, step ahead).
+"""
 
 import numpy as np
 import pandas as pd
 
+HOURS = 24
 # Following the latest errors lets the width track the season.
 _LEAST_MEMORY = 300  # errors
 _HORIZONS_REMEMBERED = 15  # because overlapping forecasts make much the same error
+_DAYS_REMEMBERED = 28
+_FEW_ERRORS = 10  # fewer say little, so the step before must speak for them
+_QUIET = 0.3  # an hour with a smaller factor has errors of another kind: a solar night
+_NOISE_OF_A_SIZE = np.pi / 2 - 1  # the variance of |error| over its squared mean
+
+
+def hourly_factors(
+    errors: np.ndarray, target_hours: np.ndarray, now: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How much larger than usual an error is at each target's hour of the day.
+
+    Hours are counted from the start, and `now` is each origin's. A factor comes from
+    the days before the origin. The second result is each hour's factor at the end.
+    """
+    measured = np.isfinite(errors)
+    sizes = np.abs(errors)
+    n_days = target_hours.max() // HOURS + 2
+    totals = np.bincount(target_hours[measured], sizes[measured], n_days * HOURS)
+    counts = np.bincount(target_hours[measured], minlength=n_days * HOURS)
+    by_day = (pd.Series(totals) / counts).to_numpy().reshape(n_days, HOURS)
+
+    earlier = pd.DataFrame(by_day).shift().rolling(_DAYS_REMEMBERED, min_periods=1)
+    means = earlier.mean()
+    ratios = means.div(means.mean(axis=1), axis=0)
+    # Only as much of the pattern is believed as chance would not make (James–Stein).
+    noise = (_NOISE_OF_A_SIZE * ratios**2 / earlier.count()).mean(axis=1)
+    belief = (1 - noise / ratios.var(axis=1)).clip(lower=0)
+    factors = (1 + (ratios - 1).mul(belief, axis=0)).fillna(1).to_numpy()
+    return factors[now[:, None] // HOURS, target_hours % HOURS], factors[-1]
 
 
 def half_widths(
-    errors: np.ndarray, origins: np.ndarray, at: np.ndarray, coverage: float
+    errors: np.ndarray,
+    origins: np.ndarray,
+    at: np.ndarray,
+    coverage: float,
+    factors: np.ndarray | float = 1.0,
 ) -> np.ndarray:
     """For forecasts issued at the rows `at`, a quantile of each step's latest errors.
 
-    `errors` is (origin, step ahead) and out of sample. An error h steps ahead is known
-    h rows after its origin. The quantile has the conformal correction for a small
+    The errors are divided by their `factors` first. An error h steps ahead is known h
+    rows after its origin. The quantile has the conformal correction for a small
     sample, counting overlapping forecasts as fewer than they are.
     """
     horizon = errors.shape[1]
     memory = max(_LEAST_MEMORY, _HORIZONS_REMEMBERED * horizon)
-    widths = np.empty((len(at), horizon))
-    for step, sizes in enumerate(np.abs(errors).T, 1):
+    scores = np.abs(errors) / np.where(np.less(factors, _QUIET), np.nan, factors)
+    widths = np.zeros((len(at), horizon))
+    for step, sizes in enumerate(scores.T, 1):
         measured = np.isfinite(sizes)
-        n_errors = min(memory, measured.sum())
+        n_known = np.searchsorted(origins[measured] + step, at, side="right")
+        n_errors = np.clip(measured.sum(), 1, memory)
         level = min(1.0, coverage * (1 + np.sqrt(step) / n_errors))
         latest = pd.Series(sizes[measured]).rolling(memory, min_periods=1)
-        quantiles = latest.quantile(level, "higher").to_numpy()
-        known_at = origins[measured] + step
-        newest_known = np.searchsorted(known_at, at, side="right") - 1
-        widths[:, step - 1] = quantiles[newest_known]
+        quantiles = np.append(0, latest.quantile(level, "higher"))
+        widths[:, step - 1] = quantiles[n_known]
+        if step > 1:  # errors grow as those of a random walk do, at most
+            grown = widths[:, step - 2] * np.sqrt(step / (step - 1))
+            least = np.where(n_known < _FEW_ERRORS, grown, 0)
+            widths[:, step - 1] = np.maximum(widths[:, step - 1], least)
     return widths

@@ -26,6 +26,7 @@ from optuna.trial import FrozenTrial, TrialState
 from ssa_lib.errors import InputError
 from ssa_lib.pipeline import foreign
 from ssa_lib.search.log import new_study
+from ssa_lib.tables.zones import zone_name
 
 _ARRAYS = "arrays.npz"
 _TRIAL_FIELDS = (
@@ -101,7 +102,7 @@ class Packer:
                 levels = map(value.get_level_values, range(value.nlevels))
                 return tagged("levels", *levels)
             case pd.DatetimeIndex() if value.tz is not None:
-                return tagged("zoned", value.tz_convert(None), str(value.tz))
+                return tagged("zoned", value.tz_convert(None), zone_name(value.tz))
             case pd.Index():
                 return tagged("index", value.to_numpy(), value.name)
             case pd.Timestamp():

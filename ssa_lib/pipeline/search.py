@@ -74,7 +74,7 @@ class Search:
     ) -> optuna.Study:
         """Search. If nothing in `space` can vary, one trial is enough."""
         arguments: dict[str, Any] = {"first": first, "data": identity}
-        arguments |= self._arguments()
+        arguments |= {"keep_if_interrupted": False} | self._arguments()
         if all(distribution.single() for distribution in space.values()):
             arguments["n_trials"] = 1
         return tune(objective, space or _nothing_to_search(), **arguments)

@@ -38,7 +38,7 @@ class Part(ABC):
     """Some rows of a table, scaled by what was learnt from training rows alone."""
 
     shape: tuple[int, int]  # of the estimates: (row, output)
-    floor = -np.inf  # no estimate is lower
+    floor: float | np.ndarray = -np.inf  # no estimate is lower
 
     @abstractmethod
     def examples(self, member: Member) -> Examples:

@@ -186,10 +186,10 @@ def backtest(
 ) -> Axes:
     """The end of the test part: actual values, and forecasts made `step` ahead.
 
-    By default, `step` is the horizon.
+    By default, `step` is the furthest that was tested.
     """
     ax = new_axes(ax)
-    step = step or model.settings_.horizon
+    step = step or model.backtest_["step"].max()
     rows = model.backtest_.query("step == @step").set_index("time").tail(last)
     ax.plot(rows["actual"], color=COLORS["black"], linewidth=1, label="actual")
     unit = "steps" if step > 1 else "step"

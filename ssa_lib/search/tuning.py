@@ -37,6 +37,7 @@ def tune(
     n_objectives: int = 1,
     data: Mapping[str, Any] | None = None,
     progress: bool = True,
+    keep_if_interrupted: bool = True,
     **options: Any,
 ) -> optuna.Study:
     """Minimise `objective(params)` over `space` and return the Optuna study.
@@ -66,6 +67,8 @@ def tune(
             stored one. By default, the arrays and DataFrames that the objective names.
         progress: Show a progress bar, and then the optimiser, birds, iterations and
             evaluations.
+        keep_if_interrupted: After Ctrl-C, return the finished trials. Otherwise raise
+            `KeyboardInterrupt`, so that nothing goes on from half a search.
         **options: Passed to the optimiser, such as `n_birds=20`.
 
     Examples:
@@ -112,6 +115,8 @@ def tune(
         raise RuntimeError(
             f"None of {len(study.trials)} trials gave a result. First cause: {cause}"
         )
+    if interrupted and not keep_if_interrupted:
+        raise KeyboardInterrupt
     if interrupted:
         warnings.warn(
             f"Interrupted: keeping the best of {len(study.trials)} trials.",

@@ -11,8 +11,14 @@ from ssa_lib.tables import Encoder, find_column
 
 # Inputs that nobody named are dropped, gappiest first, until so many rows have all.
 _COMPLETE_SHARE = 0.7
-_HARMLESS_TO_DROP = ("constant", "row number")
 _NAMES_IN_A_FLAG = 3
+
+
+def time_order(table: pd.DataFrame) -> np.ndarray:
+    """The rows' positions, oldest first. Without times, that is their own order."""
+    if isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex):
+        return table.index.argsort(kind="stable")
+    return np.arange(len(table))
 
 
 def batches_of(table: pd.DataFrame, group: Any) -> np.ndarray:
@@ -39,11 +45,9 @@ class Inputs:
 
     @classmethod
     def choose(cls, rows: pd.DataFrame, named: bool, group: Any, lags: int) -> Self:
-        """Choose among the columns. One that the user `named` is kept despite gaps."""
-        encoder = Encoder.fit(rows)
-        if named:
-            _require_usable(encoder)
-        else:
+        """Choose among columns. If the user `named` them, each is used or refused."""
+        encoder = Encoder.fit(rows, rows.columns if named else ())
+        if not named:
             _drop_gappy(encoder, rows)
         if not encoder.columns:
             raise InputError(
@@ -106,15 +110,6 @@ class Inputs:
             for row in np.flatnonzero(cells.any(axis=1)):
                 flags[row] = f"{problem}: {_shortened(names[cells[row]])}"
         return flags
-
-
-def _require_usable(encoder: Encoder) -> None:
-    for label, reason in encoder.left_out.items():
-        if reason not in _HARMLESS_TO_DROP:
-            raise InputError(
-                f"The input {label!r} is {reason}: "
-                "correct it, or leave it out of the inputs."
-            )
 
 
 def _drop_gappy(encoder: Encoder, rows: pd.DataFrame) -> None:

@@ -30,8 +30,9 @@ def _regimes(task: SensorTask, result: Result) -> np.ndarray:
     return nearest(test.x, centres) + 1
 
 
-def predictions(table: pd.DataFrame, task: SensorTask, result: Result) -> pd.DataFrame:
+def predictions(task: SensorTask, result: Result) -> pd.DataFrame:
     """Every model's estimates for the test rows: a line for each row and target."""
+    table = task.table
     test = task.test
     place = {
         "batch": "all" if task.group is None else table[task.group].to_numpy()[test],
@@ -84,9 +85,9 @@ def teams(team: Team, task: SensorTask) -> list[list[dict[str, Any]]]:
     return described
 
 
-def parts(table: pd.DataFrame, task: SensorTask) -> pd.Series:
-    """The part that each row of the table was in."""
-    names = pd.Series("not used", table.index, name="part")
+def parts(task: SensorTask) -> pd.Series:
+    """The part that each row was in, in the order of the user's table."""
+    names = pd.Series("not used", task.table.index, name="part")
     names.iloc[task.development] = "training and validation"
     names.iloc[task.test] = "test"
-    return names
+    return names.iloc[np.argsort(task.order)]

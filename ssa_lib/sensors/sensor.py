@@ -19,7 +19,7 @@ from ssa_lib.pipeline.selection import SEARCHED, ranking
 from ssa_lib.pipeline.team import predict
 from ssa_lib.search.pareto import pareto_front, shares, topsis
 from ssa_lib.sensors import results
-from ssa_lib.sensors.inputs import Inputs
+from ssa_lib.sensors.inputs import Inputs, time_order
 from ssa_lib.sensors.samples import Samples, Scales
 from ssa_lib.sensors.settings import SensorSettings, as_list
 from ssa_lib.sensors.task import SensorTask
@@ -96,8 +96,8 @@ class SoftSensor(SensorSettings, Estimator):
         task = self.check(table)
         result = steps.run(task)
         with one_thread():
-            predictions = results.predictions(table, task, result)
-        seen = task.inputs.encoder.transform(table.iloc[task.used_rows])
+            predictions = results.predictions(task, result)
+        seen = task.inputs.encoder.transform(task.table.iloc[task.used_rows])
         assert isinstance(result.all_rows, Samples)
 
         self._keep_search(table, task.settings, result)
@@ -110,7 +110,7 @@ class SoftSensor(SensorSettings, Estimator):
         self.teams_ = results.teams(self._team, task)
         self.predictions_ = predictions
         self.scores_ = self.errors()
-        self.parts_ = results.parts(table, task)
+        self.parts_ = results.parts(task)
         return self
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -124,7 +124,8 @@ class SoftSensor(SensorSettings, Estimator):
                 f"rows is a {type(rows).__name__}: "
                 "give a DataFrame, such as table.iloc[[0]] for one row."
             )
-        x = self._inputs.transform(rows)
+        order = time_order(rows)  # for the history; the estimates keep the rows' order
+        x = self._inputs.transform(rows.iloc[order])[np.argsort(order)]
         complete = np.isfinite(x).all(axis=1)
         estimates = np.full((len(x), len(self.targets_)), np.nan)
         if complete.any():

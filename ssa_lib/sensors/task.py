@@ -23,7 +23,7 @@ from ssa_lib.pipeline.task import Task
 from ssa_lib.pipeline.team import Fold, Member, try_member
 from ssa_lib.search.pareto import shares
 from ssa_lib.sensors.blending import Rival, blend
-from ssa_lib.sensors.inputs import Inputs, batches_of
+from ssa_lib.sensors.inputs import Inputs, batches_of, time_order
 from ssa_lib.sensors.samples import Samples, Scales, sensor_error
 from ssa_lib.sensors.settings import (
     FEWEST_ROWS,
@@ -47,7 +47,8 @@ _FEWEST_BATCHES = 3  # one for each part
 class SensorTask(Task):
     """A table as arrays `x` and `y`, and the positions of its rows in each part.
 
-    `development` is the rows before the `test`. `folds` divides it for validation.
+    The rows are oldest first. `development` is the rows before the `test`.
+    `folds` divides it for validation.
     """
 
     def __init__(self, table: pd.DataFrame, settings: SensorSettings) -> None:
@@ -63,6 +64,8 @@ class SensorTask(Task):
                 f"The table is a {type(table).__name__}: "
                 "give a DataFrame, such as read_table returns."
             )
+        self.order = time_order(table)
+        self.table = table = table.iloc[self.order]
         columns = [target_column(table, name) for name in as_list(settings.target)]
         self.targets = [column.name for column in columns]
         self.group = None

@@ -33,8 +33,9 @@ def _findings(target: object, rows: pd.DataFrame, grouped: bool) -> list[str]:
     rival = min(names, key=lambda name: score(actual, rows[name])["rmse"])
     outcome = against(names[rival], actual, rows["tuned"], rows[rival], overlap)
     r2 = score(actual, rows["tuned"])["r2"]
+    fit = f"an R² of {r2:.3f}" if pd.notna(r2) else "no R², as the test is constant"
     lines = [
-        f"{target}: the sensor has an R² of {r2:.3f}. "
+        f"{target}: the sensor has {fit}. "
         f"Beside the best simple model, it is {outcome}."
     ]
     if r2 <= 0:

@@ -1,0 +1,88 @@
+"""Rows that come after a fit: joined to the stored ones, or refused."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.errors import InputError
+from ssa_lib.forecasting.features import Features
+from ssa_lib.forecasting.rows import as_table, with_future
+from ssa_lib.tables import Grid, find_column, require_one_series
+from ssa_lib.tables.columns import number_column
+
+_ROWS_TO_SHOW_A_STEP = 3  # two may only have a gap between them
+_OTHER_UNIT = 100  # times: no series moves so far, but a change of unit does
+_LOW_QUANTILE = 0.05
+
+
+def _own_columns(frame: pd.DataFrame, names: list[Any], grid: Grid) -> pd.DataFrame:
+    table = as_table(frame)
+    require_one_series(table)
+    labels = [find_column(table, name) for name in names]
+    return grid.align(table[labels].set_axis(names, axis=1))
+
+
+def _require_same_step(target: pd.Series, grid: Grid) -> None:
+    """On the grid, readings at a longer step never come in neighbouring rows."""
+    read = np.flatnonzero(target.notna())
+    if len(read) >= _ROWS_TO_SHOW_A_STEP and np.diff(read).min() > 1:
+        raise InputError(
+            f"The new readings are at least {np.diff(read).min()} steps apart, but the "
+            f"model reads steps of {grid}: give rows at that step, or fit a model on "
+            "these."
+        )
+
+
+def _require_same_unit(new: pd.Series, stored: pd.Series, n_cycle: int) -> None:
+    """Zeros show no unit, and small values only if the series is never so small."""
+    sizes = new[new != 0].abs().dropna()
+    stored = stored.abs()
+    if sizes.empty or not stored.max():
+        return
+    smallest_peak = stored.quantile(_LOW_QUANTILE)
+    if len(new) >= n_cycle:
+        smallest_peak = stored.rolling(n_cycle, min_periods=1).max()[n_cycle:].min()
+    too_large = sizes.median() > _OTHER_UNIT * stored.max()
+    if too_large or sizes.max() < smallest_peak / _OTHER_UNIT:
+        raise InputError(
+            f"The new values of {new.name!r} are about {sizes.median():.3g}, and the "
+            f"model's were about {stored[stored > 0].median():.3g}: they must be in "
+            "the same unit, so convert them, or fit a model on them."
+        )
+
+
+def with_newer(
+    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, horizon: int
+) -> pd.DataFrame:
+    """The user's rows, after the stored ones if they follow on from those."""
+    grid = features.grid
+    target = features.target
+    rows = _own_columns(frame, list(stored.columns), grid)
+    rows[target] = number_column(rows, target)
+
+    readings = rows[target]
+    unseen = readings[readings.index >= stored.index[-horizon]]
+    if grid.seconds and unseen.count():
+        readings = unseen
+    n_cycle = max([features.lags, *features.periods[:1]])
+    _require_same_step(readings, grid)
+    _require_same_unit(readings.dropna(), stored[target], n_cycle)
+
+    if grid.seconds and stored.index[0] <= rows.index[0] <= stored.index[-horizon]:
+        earlier = stored[stored.index < rows.index[0]]
+        rows = grid.align(pd.concat([earlier, rows]))
+    return with_future(rows, grid, target, horizon)
+
+
+def with_coming(
+    rows: pd.DataFrame, future: pd.DataFrame, features: Features, horizon: int
+) -> pd.DataFrame:
+    """`rows`, with the known columns' coming values taken from `future`."""
+    coming = _own_columns(future, features.known.columns, features.grid)
+    times = rows.index[-horizon:]
+    if features.grid.seconds:
+        coming = coming.reindex(times)
+    else:
+        coming = coming.reset_index(drop=True).reindex(range(horizon))
+    return pd.concat([rows.iloc[:-horizon], coming.set_axis(times)])

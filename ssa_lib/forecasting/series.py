@@ -1,0 +1,174 @@
+"""A user's table as one checked series with its inputs, divided into three parts."""
+
+from typing import Any
+
+import pandas as pd
+
+from ssa_lib.errors import InputError
+from ssa_lib.forecasting import leaks
+from ssa_lib.forecasting.features import Layout
+from ssa_lib.forecasting.local_clock import follows_local_clock, model_steps
+from ssa_lib.forecasting.rows import as_table, column_labels, with_future
+from ssa_lib.forecasting.settings import ForecastSettings
+from ssa_lib.pipeline.splitting import split_rows
+from ssa_lib.tables import Encoder, Grid, require_one_series, target_column
+from ssa_lib.tables.angles import is_angle
+
+MOST_CELLS = 30_000_000  # rows × (columns + horizon), so that a fit stays within 2 GB
+_FEWEST_TRAINING_ROWS = 30
+_HORIZONS_IN_TRAINING = 2
+_ADVISED_TRAINING_ROWS = 40  # beside the horizon: it leaves room for a window
+_ADVISED_LATER_ROWS = 4
+_MADE_FROM_THE_FUTURE = "made from the target's future"
+
+
+class Series:
+    """Whatever is wrong with a table is found here.
+
+    Attributes:
+        rows: The table on its grid, from the first reading to a horizon after the last.
+        steps: Those rows as the models see them: on the local clock, if `local`.
+        times: Each step's real time. NaT for an hour that the clock skipped.
+        parts: The steps of the training, validation and test parts.
+        left_out: Inputs that give the future away, with the reason.
+    """
+
+    def __init__(self, frame: pd.DataFrame, settings: ForecastSettings) -> None:
+        self._settings = settings
+        self.horizon = settings.horizon
+        table = as_table(frame)
+        require_one_series(table)
+        target = _target(table, settings.target)
+        self.layout = self._layout(table, target.name)
+        self.rows = self._on_grid(table, target)
+
+        n_training = len(split_rows(len(self.rows), settings.split)["training"])
+        early = self.rows[target.name].iloc[: n_training - self.horizon]
+        self.local = follows_local_clock(early, self.grid)
+        steps, self.times = model_steps(self.rows, self.grid, self.horizon, self.local)
+        n_past = steps[target.name].notna().to_numpy().nonzero()[0][-1] + 1
+        self.steps = steps.iloc[: n_past + self.horizon]
+        self.times = self.times[: len(self.steps)]
+        self.parts = split_rows(n_past, settings.split)
+        self._require_training()
+
+        self.left_out = dict.fromkeys(self._leaking_inputs(), _MADE_FROM_THE_FUTURE)
+        self.steps = self.steps.drop(columns=list(self.left_out))
+
+    @property
+    def training(self) -> pd.DataFrame:
+        return self.steps.iloc[: self.parts["training"].stop]
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.rows) * (self.rows.shape[1] + self.horizon)
+
+    def _layout(self, table: pd.DataFrame, target: Any) -> Layout:
+        settings = self._settings
+        known = column_labels(table, settings.known)
+        if target in known:
+            raise InputError(
+                f"known names the target {target!r}: "
+                "its future is what we forecast, so remove it."
+            )
+        plain = settings.recipe == "plain"
+        return Layout(
+            target=target,
+            known=known,
+            named=column_labels(table, settings.inputs),
+            scaling=settings.scaling or ("minmax" if plain else "zscore"),
+            collinear=settings.collinear,
+            repair=settings.repair_outliers,
+            with_effect=not plain,
+        )
+
+    def _on_grid(self, table: pd.DataFrame, target: pd.Series) -> pd.DataFrame:
+        inputs = self.layout.named
+        if self._settings.inputs is None:
+            inputs = column_labels(table, table.columns)
+        labels = dict.fromkeys([target.name, *inputs, *self.layout.known])
+        table = table[list(labels)].copy()
+        table[target.name] = target.to_numpy()
+
+        self.grid = Grid.of(table)
+        rows = self.grid.align(table)
+        rows = rows.iloc[rows[target.name].notna().argmax() :]
+        if self.horizon >= len(rows):
+            raise InputError(
+                f"horizon={self.horizon} is longer than the {len(rows)} rows of data: "
+                "shorten it."
+            )
+        if len(rows) * (len(labels) + self.horizon) > MOST_CELLS:
+            raise InputError(
+                f"{len(rows):,} rows × ({len(labels)} columns + horizon {self.horizon}) "
+                f"is over the limit of {MOST_CELLS:,}: take a longer step with "
+                "read_table(step='15min') (--step), or fewer rows, inputs or steps ahead."
+            )
+        return with_future(rows, self.grid, target.name, self.horizon)
+
+    def _require_training(self) -> None:
+        fewest = max(_FEWEST_TRAINING_ROWS, _HORIZONS_IN_TRAINING * self.horizon)
+        if len(self.training) < fewest:
+            raise self.too_few("training")
+        target = self.training[self.layout.target]
+        if not target.min() < target.max():
+            raise InputError(
+                f"The target {target.name!r} never varies in the training part: "
+                "drop the rows before it does."
+            )
+
+    def too_few(self, part: str) -> InputError:
+        """The error for a part that cannot be learnt from, or judged on."""
+        n_rows = self.parts["test"].stop
+        training_share, *later_shares = self._settings.split
+        n_training = max(_ADVISED_TRAINING_ROWS, self.horizon) + self.horizon
+        for_later = _ADVISED_LATER_ROWS / min(later_shares)
+        needed = int(max(n_training / training_share, for_later)) + 1
+        remedy = "close the gaps, shorten the window"
+        if n_rows < needed:
+            remedy = f"give at least {needed} rows"
+        return InputError(
+            f"{n_rows} rows leave too few complete examples in the {part} part at "
+            f"horizon {self.horizon}: {remedy}, or shorten the horizon."
+        )
+
+    def _leaking_inputs(self) -> list[Any]:
+        """Those that the user has named are her responsibility, and stay."""
+        layout = self.layout
+        kept = {layout.target, *layout.known, *layout.named}
+        others = self.training[[each for each in self.steps if each not in kept]]
+        encoder = Encoder.fit(others)
+        numbers = [each for each in encoder.columns if each not in encoder.categories]
+        inputs = encoder.transform(others)[numbers]
+        return leaks.made_from_the_future(inputs, self.training[layout.target])
+
+    def suspicions(self, past: Encoder, known: Encoder) -> list[str]:
+        """A sentence for each input that was left out, or that perhaps should be."""
+        target = self.training[self.layout.target]
+        copies = {}
+        for encoder, first_lead in (past, 1), (known, 0):
+            inputs = encoder.transform(self.training)
+            copies |= leaks.early_copies(inputs, target, first_lead, self.horizon)
+        sentences = [
+            f"Input {name!r} is left out, because the target's later values explain "
+            "it, as they do a centred mean or a decomposition of the whole series. "
+            "If it is really known in time, list it in `inputs`."
+            for name in self.left_out
+        ]
+        return sentences + [
+            f"Input {name!r} nearly equals the target {lead} step(s) later. "
+            "Unless it is really known that early, the scores are too good: "
+            "leave it out with `inputs`."
+            for name, lead in copies.items()
+        ]
+
+
+def _target(table: pd.DataFrame, name: Any) -> pd.Series:
+    target = target_column(table, name)
+    if is_angle(target):
+        raise InputError(
+            f"The target {target.name!r} is an angle, in which 359° lies next to 0°: "
+            "a target must be a plain number, so forecast its sine and its cosine, "
+            "and join the two forecasts with arctan2."
+        )
+    return target
