@@ -83,7 +83,7 @@ def lstm(series):
 
     def examples(origins, window):
         return Examples(
-            Windows(rows, origins, window, rows[:, :0], 1), rows[origins + 1]
+            Windows(rows, origins, window, rows[:, :0], np.arange(0)), rows[origins + 1]
         )
 
     def objective(params):

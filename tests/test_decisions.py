@@ -168,8 +168,8 @@ def test_terms_that_do_not_help_are_pruned_from_the_regression():
     times = pd.date_range("2024", periods=900, freq="h")
     frame = pd.DataFrame({"y": y.to_numpy(), "drive": drive}, times)
     task = ssa.Forecaster("y").check(frame)
-    origins = task.origins["training"], task.origins["validation"]
-    groups, _ = HoldOut(task.readings, *origins, 1, task.features.lags).pruned()
+    parts = [(task.readings, task.origins[name]) for name in ("training", "validation")]
+    groups, _ = HoldOut(*parts, 1, task.features.lags).pruned()
     assert {"inputs", "level"} <= set(groups)
     assert not {"hour_of_week", "daily_slopes", "calendar"} & set(groups)
 
@@ -201,7 +201,7 @@ def test_the_test_is_of_a_model_that_has_learnt_from_the_validation_part():
     frame = hourly()
     frame.iloc[420:, 0] += 40  # the validation part starts here
     mean = DummyRegressor()
-    settings = QUICK | {"regressor": mean, "space": {"base": "none"}}
+    settings = QUICK | {"regressor": mean, "recipe": "plain"}
     model = ssa.Forecaster("load", **settings).fit(frame)
     tested = model.backtest_["forecast"].iloc[0]
     assert tested == pytest.approx(frame["load"].iloc[27:510].mean(), abs=0.1)

@@ -203,7 +203,7 @@ def test_forecasts_fall_on_the_calendar_and_survive_saving(step, rows, zone, tmp
         ({"target": "note"}, 600, "holds the text"),
         ({}, 20, "give at least 62 rows"),
         ({"horizon": 700}, 600, "longer than the 600 rows"),
-        ({"horizon": 100}, 600, "shorten the horizon"),
+        ({"horizon": 250}, 600, "shorten the horizon"),
         ({"horizon": 0}, 600, "horizon=0"),
         ({"network": "rnn"}, 600, "network='rnn'"),
         ({"coverage": [0.5, 0.9]}, 600, "one share"),

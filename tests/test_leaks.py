@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import savgol_filter
 from simulated import (
     ATTENTION_SPACE,
     TREES,
@@ -36,7 +37,9 @@ def trials_of(model):
 
 
 def decided_by(frame, time, options):
-    model = ssa.Forecaster("load", **QUICK | {"horizon": 3} | options).fit(frame)
+    model = ssa.Forecaster("load", **QUICK | {"horizon": 3} | options)
+    model.inputs = options.get("inputs", list(frame))  # so that a leaky one stays
+    model.fit(frame)
     issued = model.backtest_.query("origin <= @time").drop(columns="actual")
     assert issued["origin"].max() == time
     return trials_of(model), model.chosen_, issued.to_dict("list")
@@ -82,11 +85,11 @@ def test_a_leaky_pipeline_is_caught(prepare):
     assert leaks(550, prepare)
 
 
-def test_an_input_that_gives_the_future_away_is_named():
+def test_a_named_input_that_gives_the_future_away_gets_a_warning():
     frame = hourly()
     frame["oracle"] = frame["load"].shift(-2) / 10
     with pytest.warns(UserWarning, match="'oracle' nearly equals the target 2 step"):
-        model = ssa.Forecaster("load", 3, **QUICK | {"n_trials": 1}).fit(frame)
+        model = ssa.Forecaster("load", 3, inputs=["oracle"], **QUICK).fit(frame)
     assert len(model.warnings_) == 1
     assert "'oracle'" in model.verdict()
 
@@ -116,3 +119,60 @@ def test_nothing_leaks_into_a_sensor(options):
     changed.loc[150:, ["titre", "waste"]] *= -7
     changed.loc[160:, ["age", "feed"]] *= 50
     assert decided(changed) == decided(plant())
+
+
+def modes(series):
+    """Two bands of the whole series' spectrum, filtered as VMD filters them."""
+    spectrum = np.fft.rfft(series)
+    frequencies = np.fft.rfftfreq(len(series))
+    filters = [1 / (1 + 2000 * (frequencies - centre) ** 2) for centre in (0, 0.1)]
+    return [np.fft.irfft(spectrum * each, len(series)) for each in filters]
+
+
+MADE_FROM_THE_FUTURE = {
+    "centred mean": lambda y: y.rolling(5, center=True).mean().round(3),
+    "long centred mean": lambda y: y.rolling(49, center=True, min_periods=1).mean(),
+    "slow mode": lambda y: modes(y)[0],
+    "fast mode": lambda y: modes(y)[1],
+    "Savitzky-Golay": lambda y: savgol_filter(y, 11, 3),
+    "next value": lambda y: y.shift(-1) / 10,
+}
+HONEST = {
+    "trailing mean": lambda y: y.rolling(5).mean().round(3),
+    "long exponential mean": lambda y: y.ewm(span=500).mean(),
+    "copy": lambda y: 2 * y,
+    "noisy forecast": lambda y: (
+        y.shift(-1) + np.random.default_rng(1).normal(0, 1, 900)
+    ),
+    "daily wave": lambda y: np.sin(np.arange(900) * np.pi / 12),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Input 'x'")
+@pytest.mark.parametrize("name", MADE_FROM_THE_FUTURE | HONEST)
+def test_an_input_made_from_the_future_is_left_out_unless_it_is_named(name):
+    walk = pd.Series(np.random.default_rng(0).normal(size=900).cumsum())
+    frame = pd.DataFrame({"y": walk, "x": (MADE_FROM_THE_FUTURE | HONEST)[name](walk)})
+    settings = QUICK | {"n_trials": 1}
+    model = ssa.Forecaster("y", **settings).fit(frame)
+    if name in HONEST:
+        assert model.left_out_ == {}
+        return
+    assert model.left_out_ == {"x": "made from the target's future"}
+    assert "Input 'x' is left out" in model.verdict()
+    assert model.scores_.loc["tuned", "skill"] < 0.02
+    assert len(model.predict(frame[["y"]])) == 1
+    assert ssa.Forecaster("y", inputs=["x"], **settings).fit(frame).left_out_ == {}
+
+
+def test_nothing_leaks_in_a_short_series():
+    """Its forecasts reach beyond the end of their part."""
+
+    def decided(y):
+        frame = pd.DataFrame({"y": y}, pd.date_range("2015", periods=48, freq="MS"))
+        model = ssa.Forecaster("y", 12, **QUICK).fit(frame)
+        first = model.backtest_.drop(columns="actual").iloc[:7]
+        return trials_of(model), model.validation_.to_dict(), first.to_dict()
+
+    y = np.sin(np.arange(48) * np.pi / 6) + np.random.default_rng(0).normal(0, 0.1, 48)
+    assert decided(y) == decided(np.append(y[:41], 50 * y[41:]))

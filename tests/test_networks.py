@@ -151,7 +151,7 @@ PARAMS = {"units": 16, "dropout": 0.1, "batch_size": 16}
 def examples(wanted_from, seed, loss="mse"):
     rows = normal(np.random.default_rng(seed), 400, 1)
     origins = np.arange(5, 399)
-    x = Windows(rows, origins, 4, np.empty((400, 0), np.float32), horizon=0)
+    x = Windows(rows, origins, 4, np.empty((400, 0), np.float32), np.arange(0))
     return Examples(x, wanted_from(rows, origins), Loss(loss))
 
 

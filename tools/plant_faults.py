@@ -14,7 +14,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 FAULTS = tomllib.loads((ROOT / "tests" / "faults.toml").read_text(encoding="utf-8"))
-TESTS = "decisions estimators stored forecaster leaks sensor networks own_models"
+TESTS = (  # the quickest first
+    "decisions estimators stored awkward_series forecaster sensor networks leaks "
+    "own_models"
+)
 
 
 def first_failure(fault):

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 _MOST_BENDS = 12  # in one input's response
 _ROWS_FOR_A_BEND = 200
 _MOST_TERMS = 200  # over all inputs
 _MOST_ROWS = 30_000  # the latest
 _PENALTIES = np.logspace(-3, 5, 17)
-_ROUNDS = 3  # of estimating how much of an error carries over to the next row
+_ROUNDS = 3  # of estimating how much of an error carries over
 
 
 @dataclass
@@ -29,11 +28,14 @@ class KnownEffect:
     span: float = 0.0  # between the largest and the smallest effect seen
 
     @classmethod
-    def fit(cls, known: np.ndarray, calendar: np.ndarray, target: np.ndarray) -> Self:
+    def fit(
+        cls, known: np.ndarray, calendar: np.ndarray, target: np.ndarray, period: int
+    ) -> Self:
         """Regress the target on the inputs, beside a `calendar` that may mimic them.
 
         A series drifts, and any two things that drift seem related. So we regress what
-        is new in each row, by the method of Cochrane and Orcutt.
+        is new in each row: what the last row, and the last period, do not carry over.
+        This is the method of Cochrane and Orcutt.
         """
         from sklearn.linear_model import RidgeCV
 
@@ -43,16 +45,20 @@ class KnownEffect:
         effect = cls(*_bends(known), weights=np.empty(0))
         data = np.column_stack([target, effect.terms(known)])
         calendar = np.column_stack([calendar, np.ones(len(target))])
-        pairs = np.flatnonzero(np.isfinite(target[1:] + target[:-1])) + 1
-        carry_over = 1.0
+        lags = np.unique([0, 1, period, period + 1])
+        rows = np.arange(lags[-1], len(target))[:, None] - lags
+        rows = rows[np.isfinite(target[rows]).all(axis=1)]
+        measured = np.isfinite(target)
+
+        carry_over = np.eye(len(lags) - 1)[0]  # at first, all of the last row's error
         for _ in range(_ROUNDS):
-            new = data[pairs] - carry_over * data[pairs - 1]
-            new_calendar = calendar[pairs] - carry_over * calendar[pairs - 1]
-            new = _unexplained(new, new_calendar)
-            ridge = RidgeCV(_PENALTIES).fit(new[:, 1:], new[:, 0])
-            effect.weights = ridge.coef_
-            errors = _unexplained((target - effect(known))[pairs], calendar[pairs])
-            carry_over = pd.Series(errors).autocorr() if np.ptp(errors) else 0.0
+            new = _unexplained(
+                _news(data, rows, carry_over), _news(calendar, rows, carry_over)
+            )
+            effect.weights = RidgeCV(_PENALTIES).fit(new[:, 1:], new[:, 0]).coef_
+            errors = target - effect(known)
+            errors[measured] = _unexplained(errors[measured], calendar[measured])
+            carry_over, *_ = np.linalg.lstsq(errors[rows[:, 1:]], errors[rows[:, 0]])
         effect.span = float(np.ptp(effect(known)))
         return effect
 
@@ -77,6 +83,14 @@ def _bends(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 columns.append(place)
                 bends.append(bend)
     return np.array(columns, int), np.array(bends, float)
+
+
+def _news(values: np.ndarray, rows: np.ndarray, carry_over: np.ndarray) -> np.ndarray:
+    """The values in the first of each line of `rows`, less what the others bring."""
+    news = values[rows[:, 0]]
+    for earlier, share in zip(rows[:, 1:].T, carry_over, strict=True):
+        news -= share * values[earlier]
+    return news
 
 
 def _unexplained(values: np.ndarray, by: np.ndarray) -> np.ndarray:

@@ -78,7 +78,7 @@ class Features:
         layout: Layout,
         like: "Features | None" = None,
     ) -> Self:
-        """Learn from `rows`. A refit keeps the periods and lags of what it is `like`."""
+        """Learn from `rows`. A refit keeps the periods and lags of `like`."""
         series = rows[layout.target]
         others = rows.drop(columns=[layout.target, *layout.known])
         encoders = {
@@ -124,9 +124,9 @@ class Features:
         for cycle, shares in clock(series.index, self.cycles).items():
             calendar.append(waves(shares, _CALENDAR_HARMONICS[cycle]))
         scaled = self._scaled(known, "known")
-        return KnownEffect.fit(
-            scaled, np.hstack(calendar), self.scale(series).to_numpy()
-        )
+        target = self.scale(series).to_numpy()
+        period = min(self.periods, default=1)
+        return KnownEffect.fit(scaled, np.hstack(calendar), target, period)
 
     @property
     def reach(self) -> int:

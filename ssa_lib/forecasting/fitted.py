@@ -11,7 +11,7 @@ from ssa_lib.errors import InputError
 from ssa_lib.forecasting.baselines import Baselines
 from ssa_lib.forecasting.effect import KnownEffect
 from ssa_lib.forecasting.features import Features
-from ssa_lib.forecasting.guard import LATEST_ERRORS, Guard
+from ssa_lib.forecasting.guard import MANY_ERRORS, Guard
 from ssa_lib.forecasting.issuing import hours_of, interval
 from ssa_lib.forecasting.local_clock import model_steps
 from ssa_lib.forecasting.newer import with_coming, with_newer
@@ -111,7 +111,7 @@ class FittedForecaster:
     def _issue(self, name: str, steps: pd.DataFrame) -> pd.DataFrame:
         """The last `horizon` steps, as a team or a baseline forecasts them."""
         # The guard needs the latest errors of each step ahead.
-        part = self._latest_origins(steps, self.horizon + LATEST_ERRORS)
+        part = self._latest_origins(steps, self.horizon + MANY_ERRORS)
         for doubt in self.gap_doubts(part.readings):
             warnings.warn(doubt, stacklevel=4)
         if name in self.teams:

@@ -1,13 +1,16 @@
 """What a forecast does when the present is unlike the rows that the model learnt from.
 
 A simple forecast that starts from the last reading cannot go far astray. So it is the
-yardstick, and there are three rules:
+yardstick, and there are three rules.
 
 1. If the latest errors are far above the usual ones, the forecast moves towards the
    simple one as far as that has done better, and the interval widens by those errors.
 2. A forecast that lies far from both the simple one and the recent readings is brought
    back, and the interval widens by as much.
 3. While an input is in doubt, the interval widens by the difference that it may make.
+
+A fourth rule is for closed hours and solar nights: at a time of day at which the series
+has rested at zero all week, it is forecast to rest again, if that has paid so far.
 
 Arrays are in the target's units, and shaped (origin, step ahead).
 """
@@ -18,9 +21,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-LATEST_ERRORS = 3  # for each step ahead
+# For each step ahead: a few errors show who is right now, and many keep a shock in mind
+# while it is still among the rows that a model reads.
+_FEW_ERRORS = 3
+MANY_ERRORS = 48
+# Their root mean square sounds the alarm at so many times the usual error. On a normal
+# curve, that is six standard deviations for a few, and three for many.
+_ALARMS = {_FEW_ERRORS: 3.0, MANY_ERRORS: 1.5}
 _USUAL_QUANTILE = 0.95
-_ALARM = 3.0  # times the usual error: on a normal curve, six standard deviations
 _FAR = 2.0  # times the simple forecast's usual error
 _WIDENING = 1.645  # times an error's size: 90% of a normal curve
 
@@ -35,22 +43,28 @@ class Present:
     lowest: np.ndarray  # of the recent readings
     highest: np.ndarray
     doubt: np.ndarray  # the error that stale or wild inputs may add
+    at_rest: np.ndarray  # the value at which the series rests at that time, or NaN
 
-    def latest_mse(self, forecasts: np.ndarray) -> np.ndarray:
+    def latest_mse(self, forecasts: np.ndarray, n_errors: int) -> np.ndarray:
         """For each step, the MSE of the latest errors that were known at the origin."""
         horizon = forecasts.shape[1]
         first = self.origins[0] - horizon
         every_row = range(first, self.origins[-1] + 1)
         squares = pd.DataFrame((forecasts - self.actual) ** 2, self.origins)
-        means = squares.reindex(every_row).rolling(LATEST_ERRORS, min_periods=1).mean()
+        latest = squares.reindex(every_row).rolling(n_errors, min_periods=1)
+        means = latest.sum() / n_errors
         columns = np.arange(horizon)
         issued = self.origins[:, None] - (columns + 1)
         return np.nan_to_num(means.to_numpy()[issued - first, columns])
 
 
-def _usual(errors: np.ndarray) -> np.ndarray:
-    """A large but ordinary error for each step. An untested step has the largest."""
-    usual = pd.DataFrame(np.abs(errors)).quantile(_USUAL_QUANTILE)
+def _usual(errors_by_part: list[np.ndarray]) -> np.ndarray:
+    """A large but ordinary error for each step. An untested step has the largest.
+
+    It comes from the calmer part, since the other may hold the very shift to be seen.
+    """
+    sizes = [pd.DataFrame(np.abs(errors)) for errors in errors_by_part]
+    usual = pd.DataFrame([each.quantile(_USUAL_QUANTILE) for each in sizes]).min()
     return usual.fillna(usual.max()).to_numpy()
 
 
@@ -60,24 +74,51 @@ class Guard:
 
     usual: np.ndarray
     usual_simple: np.ndarray
+    rests: bool
     corrects: bool  # or only widens, so that a published recipe stays as published
 
     @classmethod
-    def fit(cls, errors: np.ndarray, simple_errors: np.ndarray, corrects: bool) -> Self:
-        return cls(_usual(errors), _usual(simple_errors), corrects)
+    def fit(
+        cls, forecasts: np.ndarray, presents: list[Present], corrects: bool
+    ) -> Self:
+        """Learn from the forecasts of one or more parts, stacked."""
+        actual = np.vstack([each.actual for each in presents])
+        simple = np.vstack([each.simple for each in presents])
+        at_rest = np.vstack([each.at_rest for each in presents])
+        gain = (forecasts - actual) ** 2 - (at_rest - actual) ** 2
+        rests = bool(np.nansum(gain) > 0)
+        ends = np.cumsum([len(each.origins) for each in presents])[:-1]
+        usual = _usual(np.split(forecasts - actual, ends))
+        usual_simple = _usual(np.split(simple - actual, ends))
+        return cls(usual, usual_simple, rests, corrects)
+
+    def rested(self, forecasts: np.ndarray, present: Present) -> np.ndarray:
+        """The forecasts after the fourth rule."""
+        if not (self.rests and self.corrects):
+            return forecasts
+        return np.where(np.isnan(present.at_rest), forecasts, present.at_rest)
+
+    def _alarming(
+        self, forecasts: np.ndarray, present: Present, n_errors: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The model's latest MSE and the simple forecast's. 0 if neither is unusual."""
+        own = present.latest_mse(forecasts, n_errors)
+        simple = present.latest_mse(present.simple, n_errors)
+        alarm = own > (_ALARMS[n_errors] * self.usual) ** 2
+        # A model that has just been fitted may have learnt its latest errors by heart.
+        alarm |= simple > (_ALARMS[n_errors] * self.usual_simple) ** 2
+        return own * alarm, simple * alarm
 
     def apply(
         self, forecasts: np.ndarray, present: Present
     ) -> tuple[np.ndarray, np.ndarray]:
         """The forecasts to issue, and how much to add to their half-widths."""
-        own = present.latest_mse(forecasts)
-        simple = present.latest_mse(present.simple)
-        alarm = own > (_ALARM * self.usual) ** 2
-        # A model that has just been fitted may have learnt its latest errors by heart.
-        alarm |= simple > (_ALARM * self.usual_simple) ** 2
-        pull = np.divide(own, own + simple, out=np.zeros_like(own), where=alarm)
+        own, simple = self._alarming(forecasts, present, _FEW_ERRORS)
+        pull = np.divide(own - simple, own, out=np.zeros_like(own), where=simple < own)
+        pull = np.maximum.accumulate(pull, axis=1)  # wrong near by, wrong further on
         steadied = forecasts + pull * (present.simple - forecasts)
-        surprise = np.sqrt(np.maximum(own, simple), where=alarm, out=np.zeros_like(own))
+        lasting, _ = self._alarming(forecasts, present, MANY_ERRORS)
+        surprise = np.sqrt(np.max([own, simple, lasting], axis=0))
 
         margin = _FAR * self.usual_simple
         lowest = np.minimum(present.lowest, present.simple - margin)
@@ -86,6 +127,8 @@ class Guard:
 
         widening = _WIDENING * np.hypot(surprise, present.doubt)
         widening += np.abs(steadied - bounded)
-        if self.corrects:
-            return bounded, widening
-        return forecasts, widening + np.abs(forecasts - steadied)
+        if not self.corrects:
+            return forecasts, widening + np.abs(forecasts - steadied)
+        if self.rests:
+            widening[np.isfinite(present.at_rest)] = 0
+        return self.rested(bounded, present), widening

@@ -34,7 +34,7 @@ def interval(
 
 
 def hours_of(part: Origins) -> np.ndarray:
-    """Each row's hour, counted from the start. All 0 for a series with no daily cycle."""
+    """Each row's hour, counted from the start. All 0 if there is no daily cycle."""
     if "day" not in part.readings.clock:
         return np.zeros(len(part.readings.actual), int)
     shares = part.readings.clock["day"]
@@ -53,18 +53,17 @@ def issue(task: ForecastTask, result: Result) -> Issued:
     corrects = task.settings.recipe != "plain"
 
     def guard_for(name: str) -> Guard:
-        errors = validated[name] - earlier.actual
-        return Guard.fit(errors, earlier.simple - earlier.actual, corrects)
+        return Guard.fit(validated[name], [earlier], corrects)
 
     rivals = dict(result.tested)
     for name in rivals.keys() - NAIVE:
         rivals[name], _ = guard_for(name).apply(rivals[name], later)
     chosen = result.selection.chosen
-    forecasts, widening = guard_for(chosen).apply(result.tested[chosen], later)
+    guard = guard_for(chosen)
+    forecasts, widening = guard.apply(result.tested[chosen], later)
 
     actual = np.vstack([task.actual("validation"), task.actual("test")])
-    errors = np.vstack([validated[chosen], forecasts]) - actual
-    simple_errors = np.vstack([earlier.simple, later.simple]) - actual
+    errors = np.vstack([guard.rested(validated[chosen], earlier), forecasts]) - actual
     origins = np.concatenate([validation.origins, test.origins])
     issued_at = np.append(test.origins, task.parts["test"][-1])
 
@@ -78,5 +77,6 @@ def issue(task: ForecastTask, result: Result) -> Issued:
 
     columns = {"actual": task.actual("test")}
     columns |= interval(forecasts, test_widths, test.floor) | rivals
-    guard = Guard.fit(errors, simple_errors, corrects)
-    return Issued(columns, guard, widths[-1], hourly)
+    unguarded = np.vstack([validated[chosen], result.tested[chosen]])
+    final_guard = Guard.fit(unguarded, [earlier, later], corrects)
+    return Issued(columns, final_guard, widths[-1], hourly)

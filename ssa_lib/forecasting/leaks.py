@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 _LATEST_ROWS = 3000
 _LONGEST_REACH = 180  # rows on either side: over half of a centred week of hours
 _ROWS_FOR_A_LAG = 12  # so that both sides' terms are a sixth of the rows
-_UNEXPLAINED = 0.1  # of what the past leaves, if the future explains "almost wholly"
+_UNEXPLAINED = 0.02  # of what the past leaves, if the future explains "almost wholly"
 _ROUNDING = 1e-10  # of an input's variance
 _LONGEST_LEAD = 48
 _LEAK_RATIO = 3**2  # a third of the error is a ninth of the squared error
@@ -31,6 +31,8 @@ def made_from_the_future(inputs: pd.DataFrame, target: pd.Series) -> list[Hashab
     """
     inputs = inputs.iloc[-_LATEST_ROWS:]
     target = target.iloc[-_LATEST_ROWS:]
+    # A smooth input draws on rows beyond our reach, but its curvature hardly does.
+    inputs = pd.concat([inputs, inputs.diff().diff()], axis=1)
     reach = min(_LONGEST_REACH, len(target) // _ROWS_FOR_A_LAG)
     filled = target.interpolate(limit_direction="both").to_numpy()
     around = sliding_window_view(filled, 2 * reach + 1)
@@ -52,7 +54,7 @@ def made_from_the_future(inputs: pd.DataFrame, target: pd.Series) -> list[Hashab
         is_news = after_past > _ROUNDING**0.5 * x.var(axis=0)
         leaks = is_news & (after_both < _UNEXPLAINED * after_past)
         found += inputs.columns[places][leaks].tolist()
-    return found
+    return list(dict.fromkeys(found))
 
 
 def early_copies(

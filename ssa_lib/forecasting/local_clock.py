@@ -57,7 +57,7 @@ def model_steps(
     `rows` ends with `horizon` to forecast. On the local clock a few more follow, since
     a repeated hour among those counts once.
     """
-    if not local:
+    if not local or not grid.seconds:
         return rows, rows.index
     spare = grid.after(rows.index[-1], int(CLOCK_CHANGE // grid.seconds))
     return _on_local_clock(rows.reindex(rows.index.append(spare)), grid)

@@ -16,11 +16,11 @@ _OTHER_UNIT = 100  # times: no series moves so far, but a change of unit does
 _LOW_QUANTILE = 0.05
 
 
-def _own_columns(frame: pd.DataFrame, names: list[Any], grid: Grid) -> pd.DataFrame:
+def _own_columns(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
     table = as_table(frame)
     require_one_series(table)
     labels = [find_column(table, name) for name in names]
-    return grid.align(table[labels].set_axis(names, axis=1))
+    return table[labels].set_axis(names, axis=1)
 
 
 def _require_same_step(target: pd.Series, grid: Grid) -> None:
@@ -58,7 +58,7 @@ def with_newer(
     """The user's rows, after the stored ones if they follow on from those."""
     grid = features.grid
     target = features.target
-    rows = _own_columns(frame, list(stored.columns), grid)
+    rows = grid.align(_own_columns(frame, list(stored.columns)), target)
     rows[target] = number_column(rows, target)
 
     readings = rows[target]
@@ -71,7 +71,7 @@ def with_newer(
 
     if grid.seconds and stored.index[0] <= rows.index[0] <= stored.index[-horizon]:
         earlier = stored[stored.index < rows.index[0]]
-        rows = grid.align(pd.concat([earlier, rows]))
+        rows = grid.align(pd.concat([earlier, rows]), target)
     return with_future(rows, grid, target, horizon)
 
 
@@ -79,7 +79,7 @@ def with_coming(
     rows: pd.DataFrame, future: pd.DataFrame, features: Features, horizon: int
 ) -> pd.DataFrame:
     """`rows`, with the known columns' coming values taken from `future`."""
-    coming = _own_columns(future, features.known.columns, features.grid)
+    coming = features.grid.align(_own_columns(future, features.known.columns))
     times = rows.index[-horizon:]
     if features.grid.seconds:
         coming = coming.reindex(times)

@@ -7,6 +7,8 @@ from ssa_lib.forecasting.guard import Present
 from ssa_lib.forecasting.origins import Origins
 from ssa_lib.models.examples import ahead
 
+_PERIODS_AT_REST = 7
+
 
 def present_at(part: Origins) -> Present:
     """The guard's view of some origins."""
@@ -20,7 +22,29 @@ def present_at(part: Origins) -> Present:
         lowest=part.in_units(recent.min().to_numpy()[part.origins, None]),
         highest=part.in_units(recent.max().to_numpy()[part.origins, None]),
         doubt=part.features.unit * np.hypot(_past_doubt(part), _known_doubt(part)),
+        at_rest=_at_rest(part),
     )
+
+
+def _same_phase(part: Origins, period: int) -> np.ndarray:
+    """For each step, the row in the next period that has its phase."""
+    return part.origins[:, None] + np.arange(part.horizon) % period + 1
+
+
+def _at_rest(part: Origins) -> np.ndarray:
+    """Last period's reading, where it and all those before it were at the floor."""
+    features = part.features
+    if not features.periods or features.floor == -np.inf:
+        return np.full(part.shape, np.nan)
+    period = min(features.periods)
+    values = features.unscale(part.readings.raw)
+    on_floor = pd.Series(np.abs(values - features.floor) <= features.floor_margin)
+    earlier = [
+        on_floor.shift(ago * period, fill_value=False)
+        for ago in range(_PERIODS_AT_REST)
+    ]
+    rests = np.where(np.all(earlier, axis=0), values, np.nan)
+    return rests[np.maximum(_same_phase(part, period) - period, 0)]
 
 
 def _simple_forecast(part: Origins) -> np.ndarray:
@@ -30,9 +54,7 @@ def _simple_forecast(part: Origins) -> np.ndarray:
         return last
     period = min(part.features.periods)
     usual = part.readings.seasons[period][:, 1]
-    origins = part.origins[:, None]
-    same_phase = origins + np.arange(part.horizon) % period + 1
-    return last + usual[same_phase] - usual[origins]
+    return last + usual[_same_phase(part, period)] - usual[part.origins, None]
 
 
 def _past_doubt(part: Origins) -> np.ndarray:

@@ -14,7 +14,9 @@ from ssa_lib.pipeline.splitting import split_rows
 from ssa_lib.tables import Encoder, Grid, require_one_series, target_column
 from ssa_lib.tables.angles import is_angle
 
-MOST_CELLS = 30_000_000  # rows × (columns + horizon), so that a fit stays within 2 GB
+# Rows × (2 × columns + horizon), so that a fit on two workers stays within 2 GB. A
+# column counts twice, because a network reads its levels and its changes.
+MOST_CELLS = 18_000_000
 _FEWEST_TRAINING_ROWS = 30
 _HORIZONS_IN_TRAINING = 2
 _ADVISED_TRAINING_ROWS = 40  # beside the horizon: it leaves room for a window
@@ -59,10 +61,6 @@ class Series:
     def training(self) -> pd.DataFrame:
         return self.steps.iloc[: self.parts["training"].stop]
 
-    @property
-    def n_cells(self) -> int:
-        return len(self.rows) * (self.rows.shape[1] + self.horizon)
-
     def _layout(self, table: pd.DataFrame, target: Any) -> Layout:
         settings = self._settings
         known = column_labels(table, settings.known)
@@ -90,19 +88,20 @@ class Series:
         table = table[list(labels)].copy()
         table[target.name] = target.to_numpy()
 
-        self.grid = Grid.of(table)
-        rows = self.grid.align(table)
+        self.grid = Grid.of(table[[target.name]])
+        rows = self.grid.align(table, target.name)
         rows = rows.iloc[rows[target.name].notna().argmax() :]
         if self.horizon >= len(rows):
             raise InputError(
                 f"horizon={self.horizon} is longer than the {len(rows)} rows of data: "
                 "shorten it."
             )
-        if len(rows) * (len(labels) + self.horizon) > MOST_CELLS:
+        self.n_cells = len(rows) * (2 * len(labels) + self.horizon)
+        if self.n_cells > MOST_CELLS:
             raise InputError(
-                f"{len(rows):,} rows × ({len(labels)} columns + horizon {self.horizon}) "
-                f"is over the limit of {MOST_CELLS:,}: take a longer step with "
-                "read_table(step='15min') (--step), or fewer rows, inputs or steps ahead."
+                f"{len(rows):,} rows × (2 × {len(labels)} columns + {self.horizon} "
+                f"steps ahead) is over the limit of {MOST_CELLS:,}: take a longer step "
+                "with read_table(step='15min') (--step), or fewer rows or inputs."
             )
         return with_future(rows, self.grid, target.name, self.horizon)
 
@@ -145,7 +144,7 @@ class Series:
     def suspicions(self, past: Encoder, known: Encoder) -> list[str]:
         """A sentence for each input that was left out, or that perhaps should be."""
         target = self.training[self.layout.target]
-        copies = {}
+        copies: dict[Any, int] = {}
         for encoder, first_lead in (past, 1), (known, 0):
             inputs = encoder.transform(self.training)
             copies |= leaks.early_copies(inputs, target, first_lead, self.horizon)

@@ -13,7 +13,7 @@ _HORIZONS_REMEMBERED = 15  # because overlapping forecasts make much the same er
 _DAYS_REMEMBERED = 28
 _FEW_ERRORS = 10  # fewer say little, so the step before must speak for them
 _QUIET = 0.3  # an hour with a smaller factor has errors of another kind: a solar night
-_NOISE_OF_A_SIZE = np.pi / 2 - 1  # the variance of |error| over its squared mean
+_NOISE_OF_A_MEDIAN = 1.36  # of n normal |errors|: n × its variance, over its square
 
 
 def hourly_factors(
@@ -32,13 +32,22 @@ def hourly_factors(
     by_day = (pd.Series(totals) / counts).to_numpy().reshape(n_days, HOURS)
 
     earlier = pd.DataFrame(by_day).shift().rolling(_DAYS_REMEMBERED, min_periods=1)
-    means = earlier.mean()
-    ratios = means.div(means.mean(axis=1), axis=0)
+    medians = earlier.median()  # so that one bad afternoon makes no pattern
+    ratios = medians.div(medians.mean(axis=1), axis=0)
     # Only as much of the pattern is believed as chance would not make (James–Stein).
-    noise = (_NOISE_OF_A_SIZE * ratios**2 / earlier.count()).mean(axis=1)
+    noise = (_NOISE_OF_A_MEDIAN * ratios**2 / earlier.count()).mean(axis=1)
     belief = (1 - noise / ratios.var(axis=1)).clip(lower=0)
     factors = (1 + (ratios - 1).mul(belief, axis=0)).fillna(1).to_numpy()
     return factors[now[:, None] // HOURS, target_hours % HOURS], factors[-1]
+
+
+def _independent(sizes: np.ndarray) -> float:
+    """How many independent values would say as much as these consecutive ones."""
+    if len(sizes) < _FEW_ERRORS or not np.ptp(sizes):
+        return max(1, len(sizes))
+    centred = sizes - sizes.mean()
+    carry_over = max(0, centred[1:] @ centred[:-1] / (centred @ centred))
+    return len(sizes) * (1 - carry_over) / (1 + carry_over)
 
 
 def half_widths(
@@ -52,7 +61,7 @@ def half_widths(
 
     The errors are divided by their `factors` first. An error h steps ahead is known h
     rows after its origin. The quantile has the conformal correction for a small
-    sample, counting overlapping forecasts as fewer than they are.
+    sample, counting errors that resemble their neighbours as fewer than they are.
     """
     horizon = errors.shape[1]
     memory = max(_LEAST_MEMORY, _HORIZONS_REMEMBERED * horizon)
@@ -61,8 +70,8 @@ def half_widths(
     for step, sizes in enumerate(scores.T, 1):
         measured = np.isfinite(sizes)
         n_known = np.searchsorted(origins[measured] + step, at, side="right")
-        n_errors = np.clip(measured.sum(), 1, memory)
-        level = min(1.0, coverage * (1 + np.sqrt(step) / n_errors))
+        n_independent = _independent(sizes[measured][: n_known[0]][-memory:])
+        level = min(1.0, coverage * (1 + 1 / n_independent))
         latest = pd.Series(sizes[measured]).rolling(memory, min_periods=1)
         quantiles = np.append(0, latest.quantile(level, "higher"))
         widths[:, step - 1] = quantiles[n_known]

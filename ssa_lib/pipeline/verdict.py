@@ -6,7 +6,14 @@ from numpy.typing import ArrayLike
 from ssa_lib.evaluation import diebold_mariano, score
 
 SIGNIFICANCE = 0.05
+_ROUNDING = 1e-9  # of the values: a smaller error is none
 _SMALLEST_P_SHOWN = 0.001
+
+
+def _rmse(actual: ArrayLike, predicted: ArrayLike) -> float:
+    rmse = score(actual, predicted)["rmse"]
+    rounding = _ROUNDING * np.nanmax(np.abs(np.asarray(actual, dtype=float)))
+    return rmse if rmse > rounding else 0.0
 
 
 def against(
@@ -21,8 +28,8 @@ def against(
     A difference counts only if the Diebold–Mariano test finds it. The rows are in
     order, and the errors of up to `overlap` neighbours may be alike.
     """
-    our_rmse = score(actual, ours)["rmse"]
-    rival_rmse = score(actual, rival)["rmse"]
+    our_rmse = _rmse(actual, ours)
+    rival_rmse = _rmse(actual, rival)
     figures = f"RMSE {our_rmse:.4g} against {rival_rmse:.4g}"
     if len(np.asarray(actual)) < 2:
         return f"not shown to be better than {rival_name} by one value ({figures})"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables import Encoder, find_column
+from ssa_lib.tables.counters import falling_counter
 
 # Inputs that nobody named are dropped, gappiest first, until so many rows have all.
 _COMPLETE_SHARE = 0.7
@@ -15,10 +16,11 @@ _NAMES_IN_A_FLAG = 3
 
 
 def time_order(table: pd.DataFrame) -> np.ndarray:
-    """The rows' positions, oldest first. Without times, that is their own order."""
+    """The rows' positions, oldest first: by their times, or else by any counter."""
     if isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex):
         return table.index.argsort(kind="stable")
-    return np.arange(len(table))
+    positions = np.arange(len(table))
+    return positions[::-1] if falling_counter(table) else positions
 
 
 def batches_of(table: pd.DataFrame, group: Any) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The regular steps of a series, so that a gap is never taken for adjacent rows."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -364,8 +365,11 @@ class Grid:
         step_numbers = used.cumsum() - 1
         return labels[used], step_numbers[positions - first]
 
-    def align(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The frame with one row a step, in order, and empty rows in the gaps."""
+    def align(self, frame: pd.DataFrame, target: Hashable = None) -> pd.DataFrame:
+        """The frame with one row a step, in order, and empty rows in the gaps.
+
+        A row in closed hours stays if it has a value: of the `target`, if one is given.
+        """
         if self.seconds is None:
             if _counts_down(frame.index):
                 frame = frame[::-1]
@@ -376,7 +380,8 @@ class Grid:
             return frame.reset_index(drop=True)
         labels, steps = self.locate(frame)
         kept = self._is_open(labels)
-        kept[steps[~_is_blank(frame)]] = True
+        readings = frame if target is None else frame[[target]]
+        kept[steps[~_is_blank(readings)]] = True
         rows = frame.set_axis(steps)
         if rows.index.has_duplicates:
             clashes = conflicts(rows)

@@ -1,0 +1,362 @@
+"""Series whose present differs from their training part, and other awkward ones."""
+
+import datetime as dt
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from dateutil import tz
+from simulated import plant
+
+import ssa_lib as ssa
+
+QUICK = {"n_trials": 1, "epochs": 2, "n_jobs": 1, "progress": False}
+
+
+def fit(frame, horizon=3, **options):
+    return ssa.Forecaster("y", horizon, **QUICK | options).fit(frame)
+
+
+def table(y, step="h", start="2023-01-02", zone=None, **inputs):
+    times = pd.date_range(start, periods=len(y), freq=step, tz=zone, name="time")
+    return pd.DataFrame({"y": y, **inputs}, times)
+
+
+def noise(n, seed=0):
+    return np.random.default_rng(seed).normal(size=n)
+
+
+def wave(n):
+    return 100 + 5 * np.sin(np.arange(n) * np.pi / 12)
+
+
+def width(forecast):
+    return forecast["upper"] - forecast["lower"]
+
+
+def random_series(seed):
+    """A series with some of: a cycle, a trend, a walk, shifts, gaps and odd inputs."""
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(300, 700))
+    rows = np.arange(n)
+
+    def sometimes(values):
+        return values * (rng.random() < 0.5)
+
+    driver = np.cumsum(rng.normal(0, 0.3, n))
+    y = rng.choice([0, 100, 1e4]) + rng.normal(size=n) + 2 * np.roll(driver, 1)
+    y += sometimes(10 * np.sin(rows * np.pi / 12)) + sometimes(
+        rng.normal(0, 0.2) * rows
+    )
+    y += sometimes(np.cumsum(rng.normal(size=n)))
+    for latest in (n - 1, n - 60):
+        y += sometimes(rng.normal(0, 60) * (rows >= latest - rng.integers(50)))
+    steady = 24.0 - (rng.random(n) < 0.01)
+    frame = table(y, driver=driver, steady=steady, late=np.maximum(rows - n + 30, 0))
+    for column in range(1, frame.shape[1]):
+        oddity = rng.choice([0, np.nan, 40, -9999, 1e9])
+        frame.iloc[-rng.integers(1, 40) :, column] += oddity
+    gap = rng.integers(50, n - 40)
+    return frame.drop(frame.index[gap : gap + rng.integers(30)])
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_forecast_is_never_both_absurd_and_sure(seed):
+    frame = random_series(seed)
+    horizon = [1, 6, 24][seed % 3]
+    n_new = [0, 8][seed % 2]  # rows that come after the fit
+    with warnings.catch_warnings(action="ignore"):
+        model = fit(frame.iloc[: len(frame) - n_new], horizon)
+        forecast = model.predict(frame)
+        from_new_rows = model.predict(frame.iloc[-8:])
+    pd.testing.assert_frame_equal(from_new_rows, forecast, rtol=1e-6)
+
+    recent = frame["y"].iloc[-24:]
+    reach = recent.max() - recent.min() + 3 * frame["y"].diff(horizon).abs().median()
+    assert (
+        forecast["forecast"].between(recent.min() - reach, recent.max() + reach).all()
+    )
+    assert (forecast["lower"] < recent.max() + reach / 2).all()
+    assert (forecast["upper"] > recent.min() - reach / 2).all()
+
+
+@pytest.mark.parametrize("rows_ago", [4, 6, 15, 30])
+@pytest.mark.parametrize("shift", [50, -50])
+def test_a_recent_level_shift_is_followed(rows_ago, shift):
+    level = wave(606) + shift * (np.arange(606) >= 600 - rows_ago)
+    forecast = fit(table(level[:600] + noise(600)), 6).predict()
+    assert np.abs(forecast["forecast"] - level[600:]).max() < 20
+    assert (forecast["lower"] < level[600:]).all()
+    assert (forecast["upper"] > level[600:]).all()
+
+
+@pytest.fixture(scope="module")
+def driven():
+    """A model, and a table whose target follows its input one row later."""
+    x = 0.3 * np.cumsum(noise(600)) + 0.1 * np.arange(600)
+    steady = 24.0 - (np.arange(600) % 97 == 0)
+    y = 2 * np.append(0, x[:-1]) + 0.5 * noise(600, seed=1)
+    frame = table(y, x=x, steady=steady)
+    return fit(frame, 1), frame
+
+
+@pytest.mark.parametrize("n_rows", [1, 4, 60])
+@pytest.mark.parametrize(
+    ("column", "value"), [("x", np.nan), ("x", 1e9), ("x", -500), ("steady", 2)]
+)
+def test_an_odd_input_widens_the_interval_and_little_else(
+    driven, column, value, n_rows
+):
+    model, frame = driven
+    assert model.left_out_ == {}  # it is a real leading indicator
+    usual = model.predict(frame)
+    odd = frame.copy()
+    odd.iloc[-n_rows:, odd.columns.get_loc(column)] = value
+    forecast = model.predict(odd)
+    assert (
+        forecast["lower"].item() < usual["forecast"].item() < forecast["upper"].item()
+    )
+    assert abs(forecast["forecast"] - usual["forecast"]).item() < 3
+    assert width(forecast).item() > width(usual).item()
+
+
+def promotion(first_day):
+    days = np.arange(307)
+    promo = (days >= first_day) & (days % 9 == 5)
+    y = 100 + 20 * np.sin(days * 2 * np.pi / 7) + 80 * promo
+    frame = table(y + noise(307), "D", promo=promo.astype(int))
+    frame.iloc[-7:, 0] = np.nan
+    return frame, y[-7:]
+
+
+@pytest.mark.parametrize("first_day", [0, 220, 280])
+def test_a_known_flag_is_learnt_however_late_it_starts(first_day):
+    frame, coming = promotion(first_day)
+    forecast = fit(frame, 7, known=["promo"]).predict()["forecast"]
+    assert coming.max() > 160
+    np.testing.assert_allclose(forecast, coming, atol=6)
+
+
+def test_a_known_flag_that_has_never_been_set_is_refused():
+    with pytest.raises(ssa.InputError, match="'promo' changes at .* never did"):
+        ssa.Forecaster("y", 7, known=["promo"]).check(promotion(300)[0])
+
+
+def test_an_input_that_starts_after_the_training_part_is_in_the_final_model():
+    x = noise(600) * (np.arange(600) >= 450)
+    frame = table(10 * np.roll(x, 1) + noise(600, 1), x=x, other=noise(600, 2))
+    model = fit(frame, 1)
+    assert model.left_out_ == {}
+    effect = (
+        model.predict(frame.assign(x=np.append(x[:-1], x[-1] + 1))) - model.predict()
+    )
+    assert effect["forecast"].item() > 1
+
+
+def test_heat_and_cold_both_raise_the_load():
+    hours = np.arange(2424)
+    weather = pd.Series(noise(2424)).ewm(span=48).mean().to_numpy()
+    temperature = 18 + 50 * weather + 4 * np.sin(hours * np.pi / 12)
+    y = wave(2424) + 15 * np.abs(temperature - 18)
+    frame = table(y + 5 * noise(2424, 1), temperature=temperature)
+    frame.iloc[-24:, 0] = np.nan
+    model = fit(frame, 24, known=["temperature"])
+    assert model.scores_.loc["tuned", "rmse"] < 7
+    usual = model.predict()
+    np.testing.assert_allclose(usual["forecast"], y[-24:], atol=10)
+
+    future = frame.iloc[-24:].copy()
+    future.iloc[5, 1] = 9999
+    wild = model.predict(future=future)
+    assert abs(wild["forecast"] - usual["forecast"]).max() < 50
+    assert width(wild).iloc[5] > 10 * width(usual).iloc[5]
+
+
+def test_a_series_that_turns_negative_is_followed():
+    model = fit(table(430.0 - np.arange(600) + 0.3 * noise(600), "D"))
+    np.testing.assert_allclose(model.predict()["forecast"], [-170, -171, -172], atol=1)
+    assert model.scores_.loc["persistence", "rmse"] == pytest.approx(2.2, abs=0.1)
+
+
+def wind(n):
+    return np.maximum(0, 100 * pd.Series(noise(n)).ewm(span=20).mean().to_numpy())
+
+
+@pytest.mark.parametrize("stray_row", [None, 100, 790])
+def test_one_stray_reading_does_not_lift_the_floor(stray_row):
+    y = np.append(wind(795), np.zeros(5))
+    if stray_row:
+        y[stray_row] = -0.1
+    assert fit(table(y)).predict()["lower"].tolist() == [0, 0, 0]
+
+
+def test_a_series_that_leaves_its_floor_has_none():
+    y = np.append(wind(780), -30 + noise(20))
+    assert (fit(table(y)).predict()["forecast"] < -15).all()
+
+
+def solar(n_days, seed=0):
+    sun = np.sin((np.arange(24 * n_days) % 24 - 6) * np.pi / 12).clip(0)
+    clearness = np.random.default_rng(seed).uniform(0.3, 1, n_days).repeat(24)
+    return table((800 * sun * clearness).round())
+
+
+def test_solar_intervals_are_wide_at_noon_and_narrow_at_night():
+    model = fit(solar(200), 24)
+    test = model.backtest_
+    noon = test[test["time"].dt.hour == 12]
+    assert 0.85 < noon["actual"].between(noon["lower"], noon["upper"]).mean() < 0.97
+    forecast = model.predict()
+    assert forecast["forecast"].iloc[:6].tolist() == [0] * 6
+    assert forecast["upper"].iloc[:6].max() < 10 < 400 < width(forecast).iloc[12]
+
+
+def test_four_years_of_months_give_a_year_and_say_how_little_was_tested():
+    season = 100 + 20 * np.sin(np.arange(60) * np.pi / 6)
+    model = fit(table(season[:48] + noise(48), "MS"), 12)
+    forecast = model.predict()
+    np.testing.assert_allclose(forecast["forecast"], season[48:], atol=6)
+    assert (width(forecast) > 2).all()
+    assert "only 7 values could be tested, and none further than 7" in model.verdict()
+    assert model.backtest_["time"].min() == model.split_.loc["test", "first"]
+
+
+def test_a_stuck_test_part_has_no_r2_and_a_readable_verdict():
+    y = np.append(wave(240) + noise(240), np.full(60, 7.1))
+    model = fit(table(y), 1)
+    assert model.scores_["r2"].isna().all()
+    assert "no better than persistence (RMSE 0 against 0)" in model.verdict()
+
+
+def office(times):
+    return np.where((times.hour >= 8) & (times.hour < 17), 160.0, 100.0)
+
+
+@pytest.mark.parametrize(
+    ("last_day", "step", "horizon"),
+    [
+        ("2023-03-25", "h", 24),  # the clocks go forward in the night that follows
+        ("2023-03-26", "h", 24),
+        ("2023-10-28", "h", 24),  # and back
+        ("2023-10-29", "h", 24),
+        ("2023-03-25", "30min", 48),
+        ("2023-03-25", "30min", 3),
+    ],
+)
+def test_a_daily_pattern_follows_the_local_clock(last_day, step, horizon):
+    end = pd.Timestamp(f"{last_day} 23:59", tz="Europe/London").floor(step)
+    times = pd.date_range(end=end, periods=1000, freq=step)
+    coming = pd.date_range(end, periods=horizon + 1, freq=step)[1:]
+    model = fit(pd.DataFrame({"y": office(times) + noise(1000)}, times), horizon)
+    forecast = model.predict()["forecast"]
+    assert list(forecast.index) == list(coming)
+    np.testing.assert_allclose(forecast, office(coming), atol=4)
+    assert model.scores_.loc["seasonal_naive", "rmse"] < 1.6
+    assert model.backtest_["time"].isin(times).all()
+
+
+def test_a_daily_pattern_that_has_followed_the_sun_keeps_to_it():
+    times = pd.date_range("2022-10-01", "2023-03-26 23:00", freq="h", tz="UTC")
+    frame = pd.DataFrame({"y": office(times) + noise(len(times))}, times)
+    forecast = fit(frame[:-24].tz_convert("Europe/London"), 24).predict()["forecast"]
+    np.testing.assert_allclose(forecast, office(times[-24:]), atol=15)
+
+
+@pytest.mark.parametrize("nights", ["absent", "blank target"])
+def test_hours_that_a_file_never_has_are_not_forecast(nights):
+    frame = table(wave(1200) + noise(1200), x=noise(1200, 1))
+    is_open = frame.index.hour.isin(range(8, 18))
+    frame.loc[~is_open, "y"] = np.nan
+    model = fit(frame[is_open] if nights == "absent" else frame, 12)
+    assert model.predict().index.hour.tolist() == [*range(8, 18), 8, 9]
+    assert set(model.backtest_["time"].dt.hour) == set(range(8, 18))
+    assert model.scores_.loc["tuned", "rmse"] < 1.3
+
+
+@pytest.mark.parametrize(
+    "zone",
+    [tz.gettz("Europe/Berlin"), tz.tzutc(), dt.timezone(dt.timedelta(hours=8), "CST")],
+    ids=str,
+)
+def test_a_model_in_any_time_zone_loads(zone, tmp_path):
+    model = fit(table(wave(200) + noise(200), zone=zone))
+    model.save(tmp_path)
+    pd.testing.assert_frame_equal(ssa.load(tmp_path).predict(), model.predict())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows.resample("4h").sum(), "at least 4 steps apart"),
+        (lambda rows: rows.resample("2h").mean()[-200:], "at least 2 steps apart"),
+        (lambda rows: rows.resample("30min").ffill(), "step"),
+        (lambda rows: rows[600:605] * 1000, "same unit"),
+        (lambda rows: rows[600:601] / 1000, "same unit"),
+        (lambda rows: rows * 1000, "same unit"),
+    ],
+)
+def test_new_rows_at_another_step_or_in_another_unit_are_refused(change, message):
+    frame = table(wave(900) + noise(900))
+    with pytest.raises(ssa.InputError, match=message):
+        fit(frame[:600]).predict(change(frame))
+
+
+def test_a_night_or_a_shutdown_is_not_taken_for_another_unit():
+    frame = solar(31)
+    model = fit(frame[: 24 * 30])
+    assert model.predict(frame[24 * 30 : 24 * 30 + 8])["forecast"].min() > 50
+    assert len(model.predict(0 * frame[24 * 30 :])) == 3
+    with pytest.raises(ssa.InputError, match="same unit"):
+        model.predict(frame[24 * 30 :] / 1000)
+
+
+def test_an_angle_and_stacked_series_are_refused_with_a_way_on():
+    direction = (20 * noise(300)).round() % 360
+    with pytest.raises(ssa.InputError, match="is an angle.*sine"):
+        fit(table(direction))
+    stores = pd.concat([table(wave(200) * n, store=f"S{n}") for n in (1, 2)])
+    with pytest.raises(ssa.InputError, match="'store'.*where="):
+        fit(stores, inputs=[])
+
+
+def test_a_newest_first_table_with_only_a_counter_is_not_read_backwards():
+    frame = pd.DataFrame({"hour": np.arange(200), "y": np.arange(200) + noise(200)})
+    forecast = fit(frame[::-1].reset_index(drop=True), 1).predict()["forecast"]
+    assert forecast.item() == pytest.approx(200, abs=3)
+
+
+def test_too_large_a_task_is_refused_at_once():
+    frame = table(np.arange(432_000) % 7, "min")
+    with pytest.raises(ssa.InputError, match="limit of 18,000,000.*step="):
+        ssa.Forecaster("y", 1440).check(frame)
+
+
+def test_a_long_horizon_reads_only_so_many_known_values():
+    known = {f"x{n}": noise(3000, n) for n in range(20)}
+    frame = table(wave(3000), **known).assign(y=lambda rows: rows["y"][:-200])
+    task = ssa.Forecaster("y", 200, known=list(known)).check(frame)
+    assert task.sample(task.usual_member()).x.n_known == 400
+
+
+def test_a_named_input_is_used_or_refused():
+    frame = table(wave(300) + noise(300), hours=np.arange(300), note="")
+    frame["note"] = [f"n{row}" for row in range(300)]
+    assert fit(frame).left_out_.keys() == {"hours", "note"}
+    assert fit(frame, inputs=["hours"]).left_out_ == {}
+    with pytest.raises(ssa.InputError, match="'note' is free text"):
+        fit(frame, inputs=["note"])
+    sensor = ssa.SoftSensor("y", inputs=["hours"], **QUICK).fit(frame)
+    assert sensor.inputs_ == ["hours"]
+
+
+def test_a_sensor_follows_the_order_of_its_times():
+    ordered = plant().set_axis(pd.date_range("2024", periods=200, freq="h"))
+    shuffled = ordered.sample(frac=1, random_state=0)
+    settings = QUICK | {"group": "run", "lags": 1}
+    sensor = ssa.SoftSensor("titre", **settings).fit(ordered)
+    other = ssa.SoftSensor("titre", **settings).fit(shuffled)
+    pd.testing.assert_frame_equal(other.scores_, sensor.scores_)
+    pd.testing.assert_series_equal(other.parts_, sensor.parts_[shuffled.index])
+    expected = sensor.predict(ordered).loc[shuffled.index]
+    pd.testing.assert_frame_equal(sensor.predict(shuffled), expected)
