@@ -99,3 +99,13 @@ def test_links_lead_somewhere(page):
 def test_each_known_fault_can_still_be_planted(name):
     fault = FAULTS[name]
     assert read(f"ssa_lib/{fault['file']}").count(fault["right"]) == 1
+
+
+def test_the_examples_of_own_models_run(tmp_path):
+    blocks = re.findall("```python\n(.*?)```", read("docs/models.md"), re.DOTALL)
+    script = re.sub(r"n_trials=\d+", "n_trials=2, epochs=1", "\n".join(blocks))
+    result = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    assert "the tuned Keras network" in result.stdout
