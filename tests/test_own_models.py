@@ -28,7 +28,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 
 import ssa_lib as ssa
 from ssa_lib.models import registry
@@ -218,6 +218,14 @@ def test_a_lambda_is_named_before_training_and_is_not_saved(tmp_path):
     with pytest.warns(UserWarning, match="cannot be saved.*keras.ops"):
         model = sensor(build, **ONE_TRIAL).fit(PLANT)
     with pytest.raises(ssa.InputError, match="cannot be saved.*keras.ops"):
+        model.save(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_regressor_with_a_lambda_is_tuned_but_not_saved(tmp_path):
+    regressor = make_pipeline(FunctionTransformer(lambda x: x**2), Ridge())
+    model = sensor(regressor).fit(PLANT)
+    with pytest.raises(ssa.InputError, match="cannot be saved.*lambda"):
         model.save(tmp_path)
     assert not list(tmp_path.iterdir())
 

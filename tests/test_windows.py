@@ -7,7 +7,8 @@ from scipy.signal import lfilter
 from statsmodels.tsa.stattools import acf, pacf
 
 import ssa_lib as ssa
-from ssa_lib.forecasting.diagnostics import correlogram, window_range
+from ssa_lib.forecasting.autocorrelation import correlogram
+from ssa_lib.forecasting.diagnostics import window_range
 
 
 @pytest.mark.parametrize(("horizon", "count"), [(1, 7), (2, 6)])

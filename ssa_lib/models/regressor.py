@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+from joblib import wrap_non_picklable_objects
 from sklearn.base import BaseEstimator, clone
 
 from ssa_lib.models.examples import Examples
@@ -41,4 +42,4 @@ class RegressorFamily(Family):
 
     def size(self, state: State) -> int:
         """In bytes, the one measure that every regressor has. None are kept."""
-        return len(pickle.dumps(state))
+        return len(pickle.dumps(wrap_non_picklable_objects(state)))

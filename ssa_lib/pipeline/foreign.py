@@ -69,6 +69,11 @@ def save_regressor(regressor: BaseEstimator, file: Path) -> None:
     import skops.io
 
     skops.io.dump(regressor, file)
+    if any("<lambda>" in name for name in skops.io.get_untrusted_types(file=file)):
+        raise InputError(
+            "The regressor cannot be saved, because it holds a `lambda`: "
+            "use a function with a name, such as np.log1p or one of your own."
+        )
 
 
 def load_regressor(file: Path, trusted: Trusted) -> BaseEstimator:

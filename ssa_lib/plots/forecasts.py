@@ -65,10 +65,10 @@ def correlogram(series: pd.Series, lags: int = 200, ax: Axes | None = None) -> A
     White noise would stay in the grey band. If the series has a period, the ticks are
     at its multiples.
     """
-    from ssa_lib.forecasting import diagnostics
+    from ssa_lib.forecasting import autocorrelation, diagnostics
 
     ax = new_axes(ax)
-    table = diagnostics.correlogram(series, lags).iloc[1:]
+    table = autocorrelation.correlogram(series, lags).iloc[1:]
     lag = table.index
     band = table["band"]
     ax.fill_between(lag, table["acf"], color=COLORS["sky"], alpha=0.4, label="ACF")
