@@ -103,7 +103,8 @@ def driven():
 
 @pytest.mark.parametrize("n_rows", [1, 4, 60])
 @pytest.mark.parametrize(
-    ("column", "value"), [("x", np.nan), ("x", 1e9), ("x", -500), ("steady", 2)]
+    ("column", "value"),
+    [("x", np.nan), ("x", 1e9), ("x", -500), ("x", 0), ("steady", 2)],
 )
 def test_an_odd_input_widens_the_interval_and_little_else(
     driven, column, value, n_rows
@@ -360,3 +361,53 @@ def test_a_sensor_follows_the_order_of_its_times():
     pd.testing.assert_series_equal(other.parts_, sensor.parts_[shuffled.index])
     expected = sensor.predict(ordered).loc[shuffled.index]
     pd.testing.assert_frame_equal(sensor.predict(shuffled), expected)
+
+
+def test_a_sensor_follows_a_column_of_times_too():
+    table = plant().assign(time=pd.date_range("2024", periods=200, freq="h"))
+    sensor = ssa.SoftSensor("titre", lags=1, **QUICK)
+    expected = sensor.fit(table).scores_
+    pd.testing.assert_frame_equal(sensor.fit(table[::-1]).scores_, expected)
+
+
+def test_a_rest_ends_when_the_series_wakes():
+    frame = solar(61)[: 24 * 60 + 11]
+    frame.iloc[24 * 50 : 24 * 60] = 0  # an outage of ten days, which ended at dawn
+    forecast = fit(frame, 1).predict().iloc[0]
+    assert forecast["forecast"] > 0.5 * frame["y"].iloc[-1] > 100
+
+
+def test_a_rest_ends_when_a_known_input_says_so():
+    days = np.arange(407)
+    is_open = (days % 7 != 6) | (days < 100) | (days > 400)
+    frame = table(is_open * (200 + noise(407)), "D", open=is_open.astype(int))
+    frame.iloc[-7:, 0] = np.nan
+    forecast = fit(frame, 7, known=["open"]).predict()["forecast"]
+    np.testing.assert_allclose(forecast, 200, atol=10)
+
+
+def test_a_known_input_just_beyond_its_limit_keeps_its_effect():
+    frame, coming = promotion(0)
+    model = fit(frame, 7, known=["promo"])
+    future = frame[-7:] * 2.1
+    assert model.predict(future=future)["forecast"].max() > coming.max() + 70
+
+
+def test_a_new_category_of_a_known_input_is_refused():
+    frame, _ = promotion(0)
+    frame["promo"] = frame["promo"].map({0: "none", 1: "flyer"})
+    frame.iloc[-1, 1] = "radio"
+    with pytest.raises(ssa.InputError, match="'promo' is 'radio'.*'flyer', 'none'"):
+        ssa.Forecaster("y", 7, known=["promo"]).check(frame)
+
+
+def test_new_rows_with_gaps_or_at_standby_are_taken():
+    frame = table(wave(620) + noise(620))
+    model = fit(frame[:600])
+    for missing in ([600], [601, *range(603, 605), *range(606, 620)]):
+        rows = frame.drop(frame.index[missing])
+        pd.testing.assert_frame_equal(model.predict(rows[600:]), model.predict(rows))
+    standby = frame[600:].assign(y=0.5)
+    forecast = model.predict(standby)
+    assert (forecast["lower"] < 0.5).all()
+    assert forecast["upper"].between(0.5, 80).all()

@@ -132,6 +132,8 @@ def modes(series):
 MADE_FROM_THE_FUTURE = {
     "centred mean": lambda y: y.rolling(5, center=True).mean().round(3),
     "long centred mean": lambda y: y.rolling(49, center=True, min_periods=1).mean(),
+    "rounded centred mean": lambda y: y.rolling(7, center=True).mean().round(),
+    "even centred mean": lambda y: y.rolling(4, center=True).mean().round(2),
     "slow mode": lambda y: modes(y)[0],
     "fast mode": lambda y: modes(y)[1],
     "Savitzky-Golay": lambda y: savgol_filter(y, 11, 3),
@@ -143,6 +145,12 @@ HONEST = {
     "copy": lambda y: 2 * y,
     "noisy forecast": lambda y: (
         y.shift(-1) + np.random.default_rng(1).normal(0, 1, 900)
+    ),
+    "clean driver": lambda y: (
+        y.shift(-2) + np.random.default_rng(1).normal(0, 0.1, 900)
+    ),
+    "inflow": lambda y: (
+        y.diff().shift(-1) + np.random.default_rng(1).normal(0, 0.1, 900)
     ),
     "daily wave": lambda y: np.sin(np.arange(900) * np.pi / 12),
 }

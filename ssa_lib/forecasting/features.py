@@ -23,9 +23,8 @@ _KEPT_VARIANCE = 0.95  # by the principal components
 _MOST_KNOWN_VALUES = 400  # that a model reads at one origin, beside their effect
 _TIMES_SEEN = {"past": 3, "known": 1}  # a glitch does not recur; a promotion need not
 _CALENDAR_HARMONICS = {"day": 12, "week": 7, "year": 2}
-# A series rests at zero, as wind does, if it is often near it and rises again.
+# A series rests at zero, as wind does, if it comes near it and rises again.
 _NEAR_ZERO = 0.05  # of its largest value
-_OFTEN = 0.02  # of the rows
 _RISEN = 0.25  # of its largest value
 _STRAY_SHARE = 0.005  # of the readings may lie below its floor ...
 _STRAY_DEPTH = 0.01  # ... by this share of its largest value, without lifting the floor
@@ -67,6 +66,7 @@ class Features:
     limits: dict[str, np.ndarray] = field(default_factory=dict)  # of sound inputs
     longest_hold: int = 3  # rows for which an input's last reading stands in
     past_changes: np.ndarray | float = 0.0  # each past input's usual change, scaled
+    past_leaps: np.ndarray | float = np.inf  # the longest that are believed
     most_known_values: int | None = None
     effect: KnownEffect | None = None
 
@@ -113,6 +113,7 @@ class Features:
             limits=limits,
             longest_hold=sound.LONGEST_HOLD,
             past_changes=_usual_changes(past, scalers["past"]),
+            past_leaps=sound.sound_leaps(past, _TIMES_SEEN["past"]),
             most_known_values=_MOST_KNOWN_VALUES,
         )
         if layout.with_effect and layout.known:
@@ -153,9 +154,6 @@ class Features:
     def _repaired(self, rows: pd.DataFrame) -> pd.DataFrame:
         return repair_outliers(rows) if self.repair else rows
 
-    def _sound(self, numbers: pd.DataFrame, role: str) -> pd.DataFrame:
-        return sound.within(numbers, self.limits[role]) if self.limits else numbers
-
     def _scaled(self, inputs: pd.DataFrame, role: str) -> np.ndarray:
         return _scaled(inputs, self.scalers[role], self.longest_hold)
 
@@ -184,8 +182,13 @@ class Features:
     def transform(self, frame: pd.DataFrame, horizon: int) -> Readings:
         """The readings of rows on the grid, whose last `horizon` are the future."""
         n_past = len(frame) - horizon
-        past = self._sound(self.past.transform(frame.iloc[:n_past]), "past")
-        known = self._sound(self.known.transform(frame), "known")
+        past = self.past.transform(frame.iloc[:n_past])
+        stated = self.known.transform(frame)
+        known = stated
+        if self.limits:
+            past = sound.within(past, self.limits["past"])
+            past = sound.without_leaps(past, self.past_leaps)
+            known = sound.nearly_within(stated, self.limits["known"])
         scaled_known = self._scaled(known, "known")
         effect = self.effect(scaled_known) if self.effect else np.zeros(len(frame))
 
@@ -208,7 +211,7 @@ class Features:
             seasons=self._seasons(filled, carried),
             known=scaled_known,
             known_steps=self._known_steps(known.shape[1], horizon),
-            known_in_doubt=known.isna().any(axis=1).to_numpy(),
+            known_in_doubt=(known.to_numpy() != stated.to_numpy()).any(axis=1),
             effect=effect,
             clock=clock(frame.index, self.cycles),
         )
@@ -245,7 +248,7 @@ def _floor(series: pd.Series) -> float:
     rises_again = series[near_zero.cummax()].max() > _RISEN * series.max()
     lowest = series.quantile(_STRAY_SHARE, interpolation="higher")
     never_negative = lowest >= -_STRAY_DEPTH * series.max()
-    if near_zero.mean() > _OFTEN and rises_again and never_negative:
+    if rises_again and never_negative:
         return min(0.0, float(lowest))
     return -np.inf
 

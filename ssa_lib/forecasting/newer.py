@@ -11,8 +11,10 @@ from ssa_lib.forecasting.rows import as_table, with_future
 from ssa_lib.tables import Grid, find_column, require_one_series
 from ssa_lib.tables.columns import number_column
 
-_ROWS_TO_SHOW_A_STEP = 3  # two may only have a gap between them
+_SPACINGS_TO_SHOW_A_STEP = 2  # one may only be a gap
+_LONGEST_SHORT_GAP = 3
 _OTHER_UNIT = 100  # times: no series moves so far, but a change of unit does
+_STANDBY = 300  # times below its usual size: a closed plant still draws more
 _LOW_QUANTILE = 0.05
 
 
@@ -24,11 +26,13 @@ def _own_columns(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
 
 
 def _require_same_step(target: pd.Series, grid: Grid) -> None:
-    """On the grid, readings at a longer step never come in neighbouring rows."""
-    read = np.flatnonzero(target.notna())
-    if len(read) >= _ROWS_TO_SHOW_A_STEP and np.diff(read).min() > 1:
+    """Readings at a longer step are evenly apart on the grid, or all far apart."""
+    spacings = np.diff(np.flatnonzero(target.notna()))
+    if len(spacings) < _SPACINGS_TO_SHOW_A_STEP:
+        return
+    if np.gcd.reduce(spacings) > 1 or spacings.min() > _LONGEST_SHORT_GAP + 1:
         raise InputError(
-            f"The new readings are at least {np.diff(read).min()} steps apart, but the "
+            f"The new readings are at least {spacings.min()} steps apart, but the "
             f"model reads steps of {grid}: give rows at that step, or fit a model on "
             "these."
         )
@@ -43,11 +47,13 @@ def _require_same_unit(new: pd.Series, stored: pd.Series, n_cycle: int) -> None:
     smallest_peak = stored.quantile(_LOW_QUANTILE)
     if len(new) >= n_cycle:
         smallest_peak = stored.rolling(n_cycle, min_periods=1).max()[n_cycle:].min()
+    usual = stored[stored > 0].median()
     too_large = sizes.median() > _OTHER_UNIT * stored.max()
-    if too_large or sizes.max() < smallest_peak / _OTHER_UNIT:
+    too_small = sizes.max() < smallest_peak / _OTHER_UNIT
+    if too_large or (too_small and sizes.median() < usual / _STANDBY):
         raise InputError(
             f"The new values of {new.name!r} are about {sizes.median():.3g}, and the "
-            f"model's were about {stored[stored > 0].median():.3g}: they must be in "
+            f"model's were about {usual:.3g}: they must be in "
             "the same unit, so convert them, or fit a model on them."
         )
 
@@ -69,7 +75,9 @@ def with_newer(
     _require_same_step(readings, grid)
     _require_same_unit(readings.dropna(), stored[target], n_cycle)
 
-    if grid.seconds and stored.index[0] <= rows.index[0] <= stored.index[-horizon]:
+    # After a gap as long as the stored rows, none of them would be read.
+    latest_start = grid.after(stored.index[-1], len(stored))[-1]
+    if grid.seconds and stored.index[0] <= rows.index[0] <= latest_start:
         earlier = stored[stored.index < rows.index[0]]
         rows = grid.align(pd.concat([earlier, rows]), target)
     return with_future(rows, grid, target, horizon)

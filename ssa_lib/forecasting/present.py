@@ -8,6 +8,7 @@ from ssa_lib.forecasting.origins import Origins
 from ssa_lib.models.examples import ahead
 
 _PERIODS_AT_REST = 7
+_AWAKE = 10  # times the floor's margin: an earlier dawn is far less
 
 
 def present_at(part: Origins) -> Present:
@@ -32,19 +33,31 @@ def _same_phase(part: Origins, period: int) -> np.ndarray:
 
 
 def _at_rest(part: Origins) -> np.ndarray:
-    """Last period's reading, where it and all those before it were at the floor."""
+    """Last period's reading, where it and all those before it were at the floor.
+
+    No rest is expected if one has just been broken, or if a known input has changed.
+    """
     features = part.features
     if not features.periods or features.floor == -np.inf:
         return np.full(part.shape, np.nan)
     period = min(features.periods)
     values = features.unscale(part.readings.raw)
-    on_floor = pd.Series(np.abs(values - features.floor) <= features.floor_margin)
+    height = pd.Series(np.abs(values - features.floor))
+    on_floor = height <= features.floor_margin
     earlier = [
         on_floor.shift(ago * period, fill_value=False)
         for ago in range(_PERIODS_AT_REST)
     ]
-    rests = np.where(np.all(earlier, axis=0), values, np.nan)
-    return rests[np.maximum(_same_phase(part, period) - period, 0)]
+    has_rested = pd.Series(np.all(earlier, axis=0))
+    last_time = np.maximum(_same_phase(part, period) - period, 0)
+
+    awake = _AWAKE * features.floor_margin
+    woke = has_rested.shift(period, fill_value=False) & (height > awake)
+    broken = woke.rolling(period, min_periods=1).max().to_numpy(bool)
+    effect = features.unit * part.readings.effect
+    change = ahead(effect, part.origins, part.horizon) - effect[last_time]
+    expected = has_rested.to_numpy()[last_time] & (np.abs(change) <= awake)
+    return np.where(expected & ~broken[part.origins, None], values[last_time], np.nan)
 
 
 def _simple_forecast(part: Origins) -> np.ndarray:

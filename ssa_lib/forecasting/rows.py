@@ -81,6 +81,15 @@ def require_known(rows: pd.DataFrame, features: Features, horizon: int) -> None:
     if not features.limits:
         return
     coming = features.known.transform(rows.iloc[-horizon:])
+    for name, categories in features.known.categories.items():
+        of_name = coming[[f"{name}={category}" for category in categories]]
+        is_new = ~of_name.any(axis=1)
+        if is_new.any():
+            raise InputError(
+                f"{name!r} is {rows[name][is_new.idxmax()]!r} at {is_new.idxmax()}, "
+                "but never was while the target was read: its effect must be learnt "
+                f"from the past, so use one of {categories}."
+            )
     for (name, values), (low, high) in zip(
         coming.items(), features.limits["known"].T, strict=True
     ):

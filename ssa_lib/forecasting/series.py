@@ -126,9 +126,11 @@ class Series:
         remedy = "close the gaps, shorten the window"
         if n_rows < needed:
             remedy = f"give at least {needed} rows"
+        if self.horizon > 1:
+            remedy += ", or shorten the horizon"
         return InputError(
             f"{n_rows} rows leave too few complete examples in the {part} part at "
-            f"horizon {self.horizon}: {remedy}, or shorten the horizon."
+            f"horizon {self.horizon}: {remedy}."
         )
 
     def _leaking_inputs(self) -> list[Any]:

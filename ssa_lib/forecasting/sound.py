@@ -7,6 +7,7 @@ was, so that its interval can widen.
 import numpy as np
 import pandas as pd
 
+_ROWS_BEFORE = 12
 LONGEST_HOLD = 500  # rows; after that, the mean is a better guess than the last reading
 
 
@@ -30,6 +31,30 @@ def within(rows: pd.DataFrame, limits: np.ndarray) -> pd.DataFrame:
     """The rows, with each value outside the limits taken as missing."""
     low, high = limits
     return rows.mask((rows < low) | (rows > high))
+
+
+def _leaps(rows: pd.DataFrame) -> pd.DataFrame:
+    """How far each value lies from the mean of the rows just before it."""
+    return (rows - rows.shift().rolling(_ROWS_BEFORE, min_periods=1).mean()).abs()
+
+
+def sound_leaps(rows: pd.DataFrame, times_seen: int) -> np.ndarray:
+    """Each column's longest believable leap: twice the one that it has often made."""
+    _, longest = sound_range(_leaps(rows), times_seen)
+    return longest
+
+
+def without_leaps(rows: pd.DataFrame, longest: np.ndarray | float) -> pd.DataFrame:
+    """The rows, with a sudden leap taken as missing: a probe that fails reads 0."""
+    return rows.mask(_leaps(rows) > longest)
+
+
+def nearly_within(rows: pd.DataFrame, limits: np.ndarray) -> pd.DataFrame:
+    """The rows, with a value beyond a limit brought to it, or missing if it is wild."""
+    low, high = limits
+    wider = np.array([low - (high - low), high + (high - low)])
+    clipped = np.clip(within(rows, wider).to_numpy(), low, high)
+    return pd.DataFrame(clipped, rows.index, rows.columns)
 
 
 def ages(rows: pd.DataFrame) -> np.ndarray:

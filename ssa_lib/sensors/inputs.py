@@ -19,6 +19,9 @@ def time_order(table: pd.DataFrame) -> np.ndarray:
     """The rows' positions, oldest first: by their times, or else by any counter."""
     if isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex):
         return table.index.argsort(kind="stable")
+    times = table.select_dtypes(["datetime", "datetimetz"])
+    if times.shape[1]:
+        return pd.Index(times.iloc[:, 0]).argsort(kind="stable")
     positions = np.arange(len(table))
     return positions[::-1] if falling_counter(table) else positions
 
