@@ -12,10 +12,9 @@ from common import publish, timed
 
 from ssa_lib.tables import audit, read_table
 
-DIALECTS = {
-    "ISO": ("%Y-%m-%d %H:%M:%S", {}),
-    "European": ("%d.%m.%Y %H:%M", {"sep": ";", "decimal": ",", "encoding": "cp1252"}),
-}
+ISO = ("%Y-%m-%d %H:%M:%S", {})
+EUROPEAN = ("%d.%m.%Y %H:%M", {"sep": ";", "decimal": ",", "encoding": "cp1252"})
+BATCH_ROWS = 500
 REPEATS = {1_000_000: 2, 20_000: 5}  # for each number of rows
 
 
@@ -26,6 +25,20 @@ def readings(rows):
     values[rng.random(values.shape) < 0.001] = np.nan
     times = pd.date_range("2020-01-01", periods=rows, freq="min", name="time")
     return pd.DataFrame(values, times, ["load", "température", "humidity", "pressure"])
+
+
+def batches(rows):
+    """The same, with a batch's label and a column of text."""
+    numbers = pd.Series(np.arange(rows) // BATCH_ROWS)
+    states = np.random.default_rng(0).choice(["run", "idle", "clean"], rows)
+    return readings(rows).assign(batch=numbers.map("B{:04}".format).array, state=states)
+
+
+CASES = {
+    "ISO": (readings, *ISO),
+    "European": (readings, *EUROPEAN),
+    "ISO, batch and text": (batches, *ISO),
+}
 
 
 def with_pandas(path, form, options):
@@ -49,9 +62,8 @@ def stamps(times, form):
     return day_texts[day_codes] + " " + clock_texts[clock_codes]
 
 
-def compare(path, rows, form, options, repeats):
+def compare(path, table, form, options, repeats):
     """The best of several alternating runs, which must give the same table."""
-    table = readings(rows)
     table.index = stamps(table.index, form).rename("time")
     table.to_csv(path, **options)
     seconds = []
@@ -73,6 +85,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for rows, repeats in REPEATS.items():
-            for name, (form, options) in DIALECTS.items():
-                results[name, rows] = compare(path, rows, form, options, repeats)
+            for name, (make, form, options) in CASES.items():
+                results[name, rows] = compare(path, make(rows), form, options, repeats)
     publish("reading", pd.DataFrame(results).T.rename_axis(["dialect", "rows"]))

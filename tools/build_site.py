@@ -24,6 +24,7 @@ MANUAL = (
     "sensors",
     "search",
     "files",
+    "results",
     "methods",
     "matlab",
     "teaching",

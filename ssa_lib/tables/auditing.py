@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.encoder import classify
+from ssa_lib.tables.encoder import classify_coded, coded
 from ssa_lib.tables.grid import Grid, conflicts
 from ssa_lib.tables.repairs import TAILS, Finding, copied_rows, outlying
 
@@ -70,9 +70,10 @@ def _step_findings(frame: pd.DataFrame, name: str) -> Iterator[Finding]:
         yield name, finding, int(absent.sum()), "kept as missing values, not closed up"
 
 
-def _column_findings(column: pd.Series) -> Iterator[Finding]:
-    name = column.name
-    kind, values = classify(column)
+def _column_findings(written: pd.Series) -> Iterator[Finding]:
+    name = written.name
+    column = coded(written)
+    kind, values = classify_coded(written, column)
     if kind == "category":
         action = "one-hot encoded as an input"
         yield name, "text with few categories", column.nunique(), action

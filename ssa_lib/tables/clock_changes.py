@@ -1,16 +1,14 @@
 """Local clock times as instants, through the skipped and the repeated hour."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import columns_of_kind
+from ssa_lib.tables.numbered_hours import DAY, MOMENT, OVERTIME, numberings
 from ssa_lib.tables.repairs import copied_rows
-
-MOMENT = pd.Timedelta(1, "us")
-DAY = pd.Timedelta(days=1)
 
 
 def _second_pass(repeatable: pd.DatetimeIndex) -> np.ndarray:
@@ -38,7 +36,7 @@ def _as_shown(clock: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
 
 
 def _as_counted(clock: pd.DatetimeIndex, zone: str, read: np.ndarray) -> pd.Index:
-    """For hours that are numbered through the day, up to 23, 24 or 25.
+    """For hours that are numbered through the day, as from 1 to 23 in spring.
 
     If a short or long day has one reading for each of its steps, they are those steps.
     """
@@ -50,10 +48,11 @@ def _as_counted(clock: pd.DatetimeIndex, zone: str, read: np.ndarray) -> pd.Inde
         start, end = _as_shown(bounds, zone)
         if end - start == DAY:
             continue
-        rows = (days == day) & read
-        if rows.sum() * step == end - start:
+        rows = np.flatnonzero((days == day) & read)
+        rows = rows[clock[rows].argsort(kind="stable")]
+        if len(rows) * step == end - start:
             instants[days == day] = pd.NaT
-            instants[rows] = pd.date_range(start + step, end, freq=step)
+            instants.iloc[rows] = pd.date_range(start + step, end, freq=step)
     return pd.Index(instants, name=clock.name)
 
 
@@ -82,8 +81,11 @@ def instants(frame: pd.DataFrame, zone: str) -> pd.DatetimeIndex:
 
     numbers = frame[columns_of_kind(frame, "iuf")]
     read = (numbers if numbers.shape[1] else frame).notna().any(axis=1).to_numpy()
+    conventions: Iterable[pd.DatetimeIndex] = _conventions(clock, zone, read)
+    if OVERTIME in frame:
+        conventions = numberings(clock, frame[OVERTIME].to_numpy(), zone)
     attempts = []
-    for times in _conventions(clock, zone, read):
+    for times in conventions:
         faults = (times.isna() & read).sum() + times.dropna().duplicated().sum()
         if not faults:
             return times

@@ -48,6 +48,14 @@ def columns_of_kind(frame: pd.DataFrame, kinds: str) -> pd.Index:
     return frame.columns[[dtype.kind in kinds for dtype in frame.dtypes]]
 
 
+def distinct_cells(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place among the distinct cells, or -1 if missing; and those cells."""
+    plain = column.dtype.kind == "O" and column.dtype != "category"
+    # pandas numbers a bare array of text twice as fast as a column of it.
+    codes, cells = pd.factorize(np.asarray(column, object) if plain else column)
+    return codes, np.asarray(cells, object)
+
+
 def split_numbers(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """A column as floats, and the cells that hold text.
 
@@ -58,8 +66,8 @@ def split_numbers(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
         text = column.iloc[:0]
     else:
         holds_times = column.dtype.kind in "mM"
-        codes, distinct = pd.factorize(column.astype(str) if holds_times else column)
-        parsed = pd.to_numeric(np.asarray(distinct, object), errors="coerce")
+        codes, cells = distinct_cells(column.astype(str) if holds_times else column)
+        parsed = pd.to_numeric(cells, errors="coerce")
         # A missing cell has the code -1, which picks the NaN at the end.
         values = np.append(parsed.astype(float), np.nan)[codes]
         text = column[np.isnan(values) & (codes >= 0)]

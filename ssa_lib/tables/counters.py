@@ -14,7 +14,7 @@ MIN_MOVES = 2  # a single fall may be the start of the next batch
 
 _UNIT = r"(?:ms|s|sec(?:ond)?s?|min(?:ute)?s?|h|hrs?|hours?|d|days?|weeks?|months?)"
 _COUNTER_NAME = re.compile(
-    r"(?:(?:elapsed|batch|run|clock|culture|process)[ _]?)?"
+    r"(?:(?:elapsed|batch|run|clock|culture|process|decimal)[ _]?)?"
     r"(?:t|time(?:[ _]?(?:stamp|step))?|elapsed|age|step|cycle|period|date|year"
     r"|seconds?|minutes?|hours?|days?|weeks?|months?|zeit|时间|时刻|天数|小时)"
     rf"(?:[ _]elapsed)?(?:[ _/]*[(\[]?{_UNIT}[)\]]?)?",

@@ -9,7 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import find_column, number_column, split_numbers
+from ssa_lib.tables.columns import (
+    distinct_cells,
+    find_column,
+    number_column,
+    split_numbers,
+)
 from ssa_lib.tables.labels import MAX_CATEGORIES, are_labels, as_resaved, label_of
 
 # Row numbers run 1, 2, 3, ..., though a few may have been deleted or repeated.
@@ -56,9 +61,23 @@ def classify(column: pd.Series) -> tuple[str, np.ndarray]:
 
     The kind is "number", "category", or the reason why a model cannot use it.
     """
+    return classify_coded(column, coded(column))
+
+
+def coded(column: pd.Series) -> pd.Series:
+    """Text as a categorical column, whose cells are much quicker to count."""
+    if column.dtype != "str":
+        return column
+    codes, cells = distinct_cells(column)
+    categories = pd.Categorical.from_codes(codes, cells)
+    return pd.Series(categories, column.index, name=column.name)
+
+
+def classify_coded(written: pd.Series, column: pd.Series) -> tuple[str, np.ndarray]:
+    """As `classify`, for a column that is at hand both as written and `coded`."""
     values, text = _split_labels(column)
     known = values[~np.isnan(values)]
-    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    categorical = isinstance(written.dtype, pd.CategoricalDtype)
     if len(text) or (categorical and len(known)):
         distinct = column.nunique()
         if distinct == 1:

@@ -60,7 +60,9 @@ def read_text(path: Path, encodings: list[str], repairs: list[Finding]) -> str:
     if len(decoded.tried_encodings) > 1:
         action = "if names look wrong, give encoding= (--encoding)"
         repairs.append(("", f"text read as {decoded.original_encoding}", 1, action))
-    text = str(decoded.unicode_markup).replace("\0", "")
+    text = str(decoded.unicode_markup)
+    if "\0" in text:  # much quicker than a replacement that finds none
+        text = text.replace("\0", "")
     # Joined files have a byte-order mark each, and DOS marks the end of a file.
     return text.replace("\ufeff", "").strip("\x1a")
 

@@ -95,7 +95,11 @@ def most_steps(rows: int) -> int:
 
 
 def _is_blank(frame: pd.DataFrame) -> np.ndarray:
-    return frame.isna().to_numpy(bool).all(axis=1) & bool(frame.shape[1])
+    blank = np.full(len(frame), bool(frame.shape[1]))
+    for _, column in frame.items():
+        if blank.any():  # a column or two usually settle every row
+            blank[blank] = pd.isna(column.array[blank])
+    return blank
 
 
 def _counts_down(index: pd.Index) -> bool:
@@ -326,9 +330,7 @@ class Grid:
             )
         return times.tz_convert(self.zone) if self.zone else times
 
-    def _require_one_series(
-        self, times: pd.DatetimeIndex, positions: np.ndarray
-    ) -> None:
+    def _refuse_strays(self, times: pd.DatetimeIndex, positions: np.ndarray) -> None:
         """Refuse times so far from the others that they are probably mistyped."""
         order = np.argsort(positions, kind="stable")
         in_order = positions[order]
@@ -357,7 +359,7 @@ class Grid:
                 f"{self}: readings must be evenly spaced, "
                 "so correct or remove that row, or take means with step= (--step)."
             )
-        self._require_one_series(times, positions)
+        self._refuse_strays(times, positions)
         first = positions.min()
         labels = self._labels(np.arange(first, positions.max() + 1), times)
         used = self._is_open(labels)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import find_column, find_name
+from ssa_lib.tables.columns import distinct_cells, find_name
 from ssa_lib.tables.repairs import Finding
 
 MAX_CATEGORIES = 20  # each one becomes an input of the model
@@ -61,13 +61,17 @@ def may_be_labels(name: str, first_cells: Collection[str]) -> bool:
 
 def are_labels(column: pd.Series) -> bool:
     """Whether these cells of text would lose their meaning as numbers."""
-    cells = {str(cell).strip() for cell in column.dropna().unique()}
-    if names_labels(column.name):
+    return _are_labels(column.name, *distinct_cells(column))
+
+
+def _are_labels(name: Hashable, codes: np.ndarray, distinct: np.ndarray) -> bool:
+    cells = {str(cell).strip() for cell in distinct}
+    if names_labels(name):
         if "None" in cells:
             return True
         return any(as_resaved(cell) != label_of(cell) for cell in cells - {"NA"})
     cells -= {"NA"}
-    if len(cells) > column.count() / 2:
+    if len(cells) > np.count_nonzero(codes >= 0) / 2:
         return False
     if all(map(_NUMBERED.fullmatch, cells)):
         return any(cell.endswith(".1") and cell + "0" in cells for cell in cells)
@@ -80,9 +84,10 @@ def find_labels(spelt: pd.DataFrame) -> dict[str, bool]:
     """The columns of labels, each with whether NA is one of them."""
     labels = {}
     for name, column in spelt.items():
-        cells = set(column.dropna().unique()) - {"NA"}
+        codes, distinct = distinct_cells(column)
+        cells = set(distinct) - {"NA"}
         initials = bool(cells) and all(map(_INITIALS.fullmatch, cells))
-        if initials or are_labels(column):
+        if initials or _are_labels(name, codes, distinct):
             labels[name] = initials
     return labels
 
@@ -92,8 +97,8 @@ def keep_rows(
 ) -> pd.DataFrame:
     """The rows that have each of these labels."""
     for name, wanted in where.items():
-        column = frame[find_column(frame, name)]
-        codes, cells = pd.factorize(column)
+        column = frame[name]
+        codes, cells = distinct_cells(column)
         labels = [label_of(cell) for cell in cells]
         label = label_of(wanted)
         if label not in labels and label.isdecimal():

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import bare_name, columns_of_kind
+from ssa_lib.tables.columns import bare_name, columns_of_kind, distinct_cells
 from ssa_lib.tables.header import NoTable, column_names, find_header, lacks_first_name
 from ssa_lib.tables.joined import match_headers
 from ssa_lib.tables.labels import is_plain, may_be_labels
@@ -108,7 +108,8 @@ def read_cells(
     first_character = sum(map(len, lines[:first_line]))
     try:
         frame = _read_csv(
-            text[first_character:].encode().rstrip(b"\r\n "),
+            text,
+            first_character,
             sep=r"\s+" if separator == " " else separator,
             names=names,
             index_col=False,
@@ -150,8 +151,10 @@ def _spelt_columns(
 
 def _numbers_or_text(column: pd.Series, labelled: bool) -> pd.Series:
     """Whole numbers if no spelling is lost by that, and otherwise text."""
-    codes, cells = pd.factorize(column)
-    if labelled or (codes < 0).any() or not all(map(is_plain, cells)):
+    if labelled or not all(map(is_plain, column.iloc[:1].dropna())):
+        return column.astype(str)
+    codes, cells = distinct_cells(column)
+    if (codes < 0).any() or not all(map(is_plain, cells)):
         return column.astype(str)
     return pd.Series(cells.astype("int64")[codes], column.index)
 
@@ -167,13 +170,31 @@ def _fill_dittos(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
     return frame
 
 
-def _read_csv(data: bytes, **options: Any) -> pd.DataFrame:
+class _Readings(io.TextIOBase):
+    """The text from `start` to its last cell as a file. StringIO would copy it all."""
+
+    def __init__(self, text: str, start: int) -> None:
+        self.text = text
+        self.place = start
+        self.end = len(text)
+        while self.end > start and text[self.end - 1] in "\r\n ":
+            self.end -= 1
+
+    def read(self, size: int | None = -1) -> str:
+        start = self.place
+        if size is None or size < 0:
+            size = self.end
+        self.place = min(start + size, self.end)
+        return self.text[start : self.place]
+
+
+def _read_csv(text: str, start: int, **options: Any) -> pd.DataFrame:
     """Read in chunks, which is quicker, unless a column's type differs among them."""
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
-            return pd.read_csv(io.BytesIO(data), **options)
+            return pd.read_csv(_Readings(text, start), **options)
     except pd.errors.DtypeWarning:
-        return pd.read_csv(io.BytesIO(data), low_memory=False, **options)
+        return pd.read_csv(_Readings(text, start), low_memory=False, **options)
 
 
 def _misfitting_line(error: pd.errors.ParserError, first_line: int) -> InputError:

@@ -7,9 +7,10 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import columns_of_kind
+from ssa_lib.tables.columns import columns_of_kind, distinct_cells
 from ssa_lib.tables.repairs import Finding
 
 SAMPLE_CELLS = 200  # distinct cells that show whether a column holds numbers
@@ -176,7 +177,7 @@ def parse_numbers(
     columns = {}
     marks = {}
     for name in columns_of_kind(frame, "O"):
-        codes, distinct = pd.factorize(frame[name])
+        codes, distinct = distinct_cells(frame[name])
         cells = [str(cell).strip() for cell in distinct.tolist()]
         columns[name] = codes, [*cells, ""]  # a missing cell has the code -1
         if name not in labels and _are_numbers(cells):
@@ -189,8 +190,7 @@ def parse_numbers(
 
     for name, (codes, cells) in columns.items():
         if name not in marks:
-            words = _words(cells)
-            frame[name] = pd.Series(words[codes], frame.index).infer_objects()
+            frame[name] = _words(cells, codes)
             continue
         mark = marks[name] or decimal or _customary_mark(name, cells, separator)
         if mark == "both":
@@ -199,12 +199,12 @@ def parse_numbers(
     return frame, decimal
 
 
-def _words(cells: list[str]) -> np.ndarray:
-    """The cells as True and False if they all say so, and otherwise as text."""
+def _words(cells: list[str], codes: np.ndarray) -> ExtensionArray:
+    """The column as True and False if they all say so, and otherwise as text."""
     flags = [_FLAGS.get(cell.lower()) for cell in cells]
     if None not in flags:
-        return np.array(flags, object)
-    return np.array([cell or np.nan for cell in cells], object)
+        return pd.Series(np.array(flags, object)[codes]).infer_objects().array
+    return pd.array([cell or np.nan for cell in cells], "str").take(codes)
 
 
 def _numbers(

@@ -21,6 +21,7 @@ _COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?([0-2]\d)?([0-5]\d)?([0-5]\
 _YEAR_AND_DAY = r"^((?:19|20)\d\d)[-/ ]?([0-3]\d\d)$"  # 2020-031
 MONTH_DIGITS = len("202001")
 DAY_DIGITS = len("20200131")
+FEWEST_HALF_HOURS = 46  # of a day, when the clocks go forward
 MIN_SHORT_STAMPS = 20  # fewer Unix times may all spell a date by chance
 
 DATE_NAME = re.compile(
@@ -51,6 +52,7 @@ _PARTS: dict[str, tuple[str, Sequence[int]]] = {
         range(1, 367),
     ),
     "hour": (_HOUR, range(26)),  # the day on which the clocks go back has 25
+    "half hour": ("settlement.?period|half.?hour", range(1, 51)),
     "minute": ("minute|分钟?", range(60)),
     "second": ("second|秒", range(60)),
     "hhmm": (_HOUR, _HHMM),
@@ -181,7 +183,7 @@ def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | N
     return None
 
 
-def _part(frame: pd.DataFrame, part: str) -> pd.Series | None:
+def time_part(frame: pd.DataFrame, part: str) -> pd.Series | None:
     """The column that is named as this part of a time and has values to match."""
     names, allowed = _PARTS[part]
     for name in frame.columns:
@@ -204,7 +206,7 @@ def _once_a_series(frame: pd.DataFrame, periods: pd.Series) -> bool:
     most_rows = periods.value_counts().max()
     if most_rows == 1:
         return True
-    if periods.nunique() == 1 or _part(frame, "hour") is not None:
+    if periods.nunique() == 1 or time_part(frame, "hour") is not None:
         return False
     return any(
         labels.nunique() == most_rows
@@ -215,22 +217,22 @@ def _once_a_series(frame: pd.DataFrame, periods: pd.Series) -> bool:
 
 def date_from_parts(frame: pd.DataFrame) -> Stamps | None:
     """Dates from a column of years, and others of days, weeks, months or quarters."""
-    year = _part(frame, "year")
+    year = time_part(frame, "year")
     if year is None:
         return None
-    month = _part(frame, "month")
-    day = _part(frame, "day")
-    ten_days = _part(frame, "ten days")
+    month = time_part(frame, "month")
+    day = time_part(frame, "day")
+    ten_days = time_part(frame, "ten days")
     if day is None and ten_days is not None:
         day = 10 * ten_days - 9
     if month is not None and day is not None:
         text = _padded(year) + "-" + _padded(month) + "-" + _padded(day)
         return Stamps(text, _names(year, month, day))
-    day = _part(frame, "day of year")
+    day = time_part(frame, "day of year")
     if day is not None:
         return Stamps(_days_of_years(year, day), _names(year, day))
     for part, form in _PERIOD_FORMS.items():
-        period = _part(frame, part)
+        period = time_part(frame, part)
         if period is not None and _once_a_series(frame, 100 * year + period):
             text = _padded(year) + period.map(form.format, na_action="ignore")
             return Stamps(text, _names(year, period))
@@ -247,17 +249,42 @@ def lone_years(frame: pd.DataFrame) -> Stamps | None:
     return None
 
 
+def _half_hours(frame: pd.DataFrame) -> pd.Series | None:
+    """The column of settlement periods, unless its days have too few for half hours."""
+    periods = time_part(frame, "half hour")
+    if periods is None or periods.max() >= FEWEST_HALF_HOURS:
+        return periods
+    return periods if periods.is_unique else None
+
+
+def overtime(frame: pd.DataFrame) -> np.ndarray | None:
+    """How long after 24:00 each row ends, if these columns count past the clock."""
+    hours = time_part(frame, "hour")
+    if hours is None:
+        periods = _half_hours(frame)
+        if periods is None:
+            return None
+        hours = periods / 2
+    elif hours.max() <= 24:
+        return None
+    return pd.to_timedelta((hours - 24).clip(lower=0), unit="h").to_numpy()
+
+
 def clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
-    """Times of day from columns of hours, minutes and seconds, or one like 1330."""
-    hour = _part(frame, "hour")
+    """Times of day from columns of hours and their parts, of half hours, or of 1330."""
+    hour = time_part(frame, "hour")
     if hour is not None:
-        minute = _part(frame, "minute")
-        second = _part(frame, "second")
-        # The 25th hour shares the stamp 24:00, until a time zone tells them apart.
-        hours = _padded(hour.clip(upper=24))
+        minute = time_part(frame, "minute")
+        second = time_part(frame, "second")
+        hours = _padded(hour.clip(upper=24))  # `overtime` has the rest
         text = hours + ":" + _padded(minute) + ":" + _padded(second)
         return Stamps(text, _names(hour, minute, second))
-    hhmm = _part(frame, "hhmm")
+    periods = _half_hours(frame)
+    if periods is not None:
+        whole_hours, halves = divmod(periods.clip(upper=48), 2)
+        text = _padded(whole_hours) + ":" + _padded(30 * halves)
+        return Stamps(text, _names(periods))
+    hhmm = time_part(frame, "hhmm")
     if hhmm is not None:
         text = _padded(hhmm // 100) + ":" + _padded(hhmm % 100)
         return Stamps(text, _names(hhmm))

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ssa_lib.tables.clock_changes import instants
 from ssa_lib.tables.counters import falling_counter
+from ssa_lib.tables.numbered_hours import OVERTIME
 from ssa_lib.tables.repairs import Finding, copied_rows
 
 
@@ -26,6 +27,7 @@ def in_order(
     frame = frame[::way]
     if timezone:
         frame = _in_zone(frame, timezone, repairs)
+    frame = frame.drop(columns=OVERTIME, errors="ignore")
     if not sort:
         return frame[::way]
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError, require_choice, require_count
@@ -117,7 +118,7 @@ def read_table(
         frame = keep_rows(frame, by_column(frame, where, first_file), repairs)
         frame = blank_marks(frame, by_column(frame, missing, first_file), repairs)
         for name in cells.spelt:
-            if not labels.get(name):
+            if not labels.get(name) and "NA" in np.asarray(frame[name]):
                 frame[name] = frame[name].mask(frame[name] == "NA")
 
         # 01 may be a month, so it is a label only if the time does not take it.

@@ -11,8 +11,8 @@ from ssa_lib.errors import require_count
 Finding = tuple[Hashable, str, int, str]  # an audit's column, finding, count and action
 Values = TypeVar("Values", np.ndarray, pd.Series)
 
-# Tukey's fences, set on the 5% and 95% quantiles in place of the quartiles so that
-# ordinary peaks stay inside them.
+# A box plot's fences, set on the 5% and 95% quantiles in place of the quartiles so
+# that ordinary peaks stay inside them.
 TAILS = (0.05, 0.95)
 FENCE = 1.5
 MIN_HISTORY = 24  # rows needed before the next is judged: a day of hourly readings

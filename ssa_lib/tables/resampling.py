@@ -9,6 +9,7 @@ from ssa_lib.tables.angles import is_angle, mean_angles
 from ssa_lib.tables.columns import number_column, split_numbers
 from ssa_lib.tables.grid import DAYS_A_MONTH, SECONDS_A_DAY, Grid, conflicts, most_steps
 from ssa_lib.tables.repairs import Finding
+from ssa_lib.tables.stacks import names_series, require_one_series, several_series
 
 _MONTH = DAYS_A_MONTH * SECONDS_A_DAY
 # How a unit may be written, pandas' name for it, and its seconds. A lone "m" may be a
@@ -52,8 +53,14 @@ def _is_label(column: pd.Series) -> bool:
     return column.dtype == "str"  # such as 01; and not True or False
 
 
-def _require_one_series(frame: pd.DataFrame, labels: list[str]) -> None:
+def _refuse_stacks(frame: pd.DataFrame, labels: list[str], steps: pd.Grouper) -> None:
     """Refuse to average stacked series. A few readings may share a time by chance."""
+    require_one_series(frame)
+    for name in filter(names_series, labels):
+        # A tag that is seldom read takes few turns, but still enters the means.
+        tags = frame[name].groupby(steps).nunique()
+        if tags[tags > 0].median() > 1:
+            raise several_series(frame[name])
     stacked = frame.index.duplicated(keep=False).mean() > 0.5
     clashes = conflicts(frame[labels])
     if stacked and not len(clashes):
@@ -147,13 +154,13 @@ def resample(
         )
     frame = frame.sort_index(kind="stable")
     labels = [name for name in frame.columns if _is_label(frame[name])]
-    _require_one_series(frame, labels)
-    several_times = frame.index[0] < frame.index[-1]
-    grid = _own_grid(frame, step, seconds) if several_times else None
-
     # Counted from the epoch, the steps of one file meet those of the next.
     origin = "epoch" if isinstance(offset, pd.offsets.Tick) else "start_day"
     steps = pd.Grouper(freq=offset, closed="left", label="left", origin=origin)
+    several_times = frame.index[0] < frame.index[-1]
+    grid = _own_grid(frame, step, seconds) if several_times else None
+    _refuse_stacks(frame, labels, steps)
+
     means = _means(frame, labels, steps)
     whole = _whole_steps(means, frame, offset, grid) if grid else means
     if not len(whole):

@@ -41,16 +41,24 @@ def require_one_series(frame: pd.DataFrame) -> None:
     if shared.sum() > MIN_SHARED_ROWS * len(rows):
         names = _at_the_same_times(rows[shared].iloc[-SAMPLE_ROWS:])
     names = names or _taking_turns(rows.iloc[-SAMPLE_ROWS:])
-    if not names:
-        return
-    name = names[0]
-    labels = rows[name].dropna().drop_duplicates().tolist()
+    if names:
+        raise several_series(rows[names[0]])
+
+
+def names_series(name: Hashable) -> bool:
+    return bool(_SERIES_NAME.fullmatch(str(name).strip()))
+
+
+def several_series(column: pd.Series) -> InputError:
+    """The refusal of the series that this column labels."""
+    name = column.name
+    labels = column.dropna().drop_duplicates().tolist()
     listed = ", ".join(map(repr, labels[:LISTED_LABELS]))
     if len(labels) > LISTED_LABELS:
         listed += ", ..."
-    raise InputError(
+    return InputError(
         f"Column {name!r} labels {len(labels)} series ({listed}): "
-        "a forecast takes one, so choose it with "
+        "a forecast or a mean takes one, so choose it with "
         f"read_table's where={{{name!r}: {labels[0]!r}}} "
         f'(--where "{name}={labels[0]}").'
     )
@@ -100,10 +108,10 @@ def _taking_turns(rows: pd.DataFrame) -> list[Hashable]:
     for name, labels in label_columns.items():
         if (np.diff(labels) != 0).mean() < MIN_TURNS:
             continue
-        named = _SERIES_NAME.fullmatch(str(name).strip())
-        if named or (
-            _has_own_clock(times, labels) and _has_own_level(readings, labels)
-        ):
+        own = [_has_own_clock(times, labels), _has_own_level(readings, labels)]
+        # Whole numbers under a name such as "signal" may be readings.
+        named = names_series(name) and (rows[name].dtype.kind == "O" or any(own))
+        if named or all(own):
             names.append(name)
     return names
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import columns_of_kind, find_column
+from ssa_lib.tables.numbered_hours import OVERTIME
 from ssa_lib.tables.numeric_times import (
     TIME_NAME,
     Stamps,
@@ -14,10 +15,12 @@ from ssa_lib.tables.numeric_times import (
     date_from_parts,
     lone_years,
     numeric_dates,
+    overtime,
     sample,
 )
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.stamps import CLOCK, fits_format, parse_stamps, split_stamp
+from ssa_lib.tables.undated import require_unbroken
 from ssa_lib.tables.unread_times import unread_time
 
 Options = dict[str, object]  # of `read_table`
@@ -204,6 +207,7 @@ def _refuse_unread(frame: pd.DataFrame, date_format: str | None) -> None:
             f"date_format={date_format!r} (--date-format) fits no column: "
             "correct it, or name the time's columns with time= (--time)."
         )
+    require_unbroken(frame)
 
 
 def _indexed(
@@ -216,6 +220,9 @@ def _indexed(
         action = f"read as {times[-1]}"
         repairs.append((" + ".join(columns), finding, len(times), action))
     name = columns[0] if len(columns) == 1 else "time"
+    past_midnight = overtime(frame[columns[1:]])
+    if past_midnight is not None:
+        frame = frame.assign(**{OVERTIME: past_midnight})
     return frame.drop(columns=columns).set_axis(times.rename(name))
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.tables.counters import DURATION, direction, is_counter_name, moves
+from ssa_lib.tables.labels import MAX_CATEGORIES
 from ssa_lib.tables.numeric_times import DATE_NAME, sample
 from ssa_lib.tables.stamps import MONTH
 
-MAX_CATEGORIES = 20  # so few values that repeat are labels, such as ranges or seasons
 GAP = 1.5  # times the usual move of a clock: nearer to two steps than to one
 
 _YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
@@ -52,7 +52,7 @@ def unread_time(frame: pd.DataFrame) -> str | None:
         column = frame[name]
         if column.dtype.kind != "O" and not _DATE_ALONE.fullmatch(name):
             continue
-        # One date for all the rows is that of the export.
+        # A few values that repeat are labels, and a single date is the export's.
         most_labels = 1 if _DATE_ALONE.fullmatch(name) else MAX_CATEGORIES
         if column.nunique() <= min(most_labels, len(column) / 2):
             continue

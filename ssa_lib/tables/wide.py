@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from ssa_lib.tables.numbered_hours import OVERTIME
 from ssa_lib.tables.repairs import Finding
 
 MINUTES_A_DAY = 24 * 60
@@ -110,10 +111,14 @@ def one_time_a_row(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
         name += "_"
     rows.insert(0, name, points.to_numpy().ravel())
     offsets = np.tile(minutes.to_numpy(), len(daily))
-    # As in a column of hours, the 25th shares the stamp 24:00 until its zone is known.
     since_midnight = offsets.clip(max=MINUTES_A_DAY).astype("timedelta64[m]")
     rows = rows.set_axis((rows.index + since_midnight).rename("time"))
     finding = f"a day in each row, from {minutes.index[0]} to {minutes.index[-1]}"
     action = f"read as one column, whose first row is at {rows.index[0]}"
     repairs.append((name, finding, len(frame), action))
-    return rows[(offsets <= MINUTES_A_DAY) | rows[name].notna().to_numpy()]
+    overtime = offsets.astype("timedelta64[m]") - since_midnight
+    in_day = offsets <= MINUTES_A_DAY
+    read = rows[name].notna().to_numpy()
+    if (read & ~in_day).any():
+        rows[OVERTIME] = overtime
+    return rows[in_day | read]
