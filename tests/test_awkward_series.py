@@ -410,4 +410,16 @@ def test_new_rows_with_gaps_or_at_standby_are_taken():
     standby = frame[600:].assign(y=0.5)
     forecast = model.predict(standby)
     assert (forecast["lower"] < 0.5).all()
-    assert forecast["upper"].between(0.5, 80).all()
+    assert (forecast["upper"] > 0.5).all()
+    assert forecast["forecast"].abs().max() < 20
+
+
+def test_six_hourly_rows_stay_at_their_local_hours_through_a_clock_change():
+    local = pd.date_range(end="2023-03-14 18:00", periods=400, freq="6h")
+    times = local.tz_localize("America/New_York")
+    frame = pd.DataFrame({"y": office(times) + noise(400)}, times)
+    model = fit(frame[:-12], 4)
+    assert list(model.predict().index) == list(times[-12:-8])
+    np.testing.assert_allclose(
+        model.predict(frame)["forecast"], office(times[:4]), atol=4
+    )

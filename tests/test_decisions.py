@@ -226,7 +226,7 @@ OTHER_NOISE = np.random.default_rng(1).permutation(NOISE)
     ("ours", "words"),
     [
         (0.7 * OTHER_NOISE, r"30\.0% better than it \(RMSE .*, p < 0\.001\)"),
-        (0.96 * OTHER_NOISE, r"no better than it beyond chance \(.*, p = 0\.\d+\)"),
+        (0.96 * OTHER_NOISE, r"no better than it beyond chance, though 4\.0% ahead"),
         (0.99 * NOISE, r"1\.0% better than it"),  # small, but on every row
         (NOISE, r"no better than it \("),
         (1.04 * OTHER_NOISE, r"no better than it, and 4\.0% worse on these rows"),

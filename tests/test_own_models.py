@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import keras
@@ -22,9 +23,15 @@ from simulated import (
     plant,
 )
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingRegressor
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    HistGradientBoostingRegressor,
+    StackingRegressor,
+)
+from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -155,6 +162,10 @@ def test_a_gpu_gets_one_worker(monkeypatch):
         KNeighborsRegressor(),
         GaussianProcessRegressor(alpha=0.1),
         MLPRegressor(max_iter=3),
+        GridSearchCV(Ridge(), {"alpha": [1, 2]}, scoring="neg_mean_absolute_error"),
+        StackingRegressor(
+            [("ridge", make_pipeline(SelectKBest(f_regression, k=2), Ridge()))]
+        ),
         make_pipeline(PolynomialFeatures(), Ridge()),
     ],
     ids=lambda each: type(each).__name__,
@@ -202,6 +213,8 @@ def test_a_users_class_is_loaded_only_if_she_passes_it(model, own, tmp_path):
     fitted.save(tmp_path)
     with pytest.raises(ssa.InputError, match=f"{own.__name__}.*trusted="):
         ssa.load(tmp_path)
+    with pytest.raises(ssa.InputError, match="classes and functions themselves"):
+        ssa.load(tmp_path, trusted=[own.__name__])
     loaded = ssa.load(tmp_path, trusted=[own])
     pd.testing.assert_frame_equal(loaded.predict(PLANT), fitted.predict(PLANT))
 
@@ -238,6 +251,7 @@ def test_a_regressor_with_a_lambda_is_tuned_but_not_saved(tmp_path):
         ({"network": lambda *_: None}, "returned a NoneType"),
         ({"network": ending_in(keras.layers.ReLU)}, r"not \(None, 3\)"),
         ({"network": keras.Sequential()}, "returns a new Keras model"),
+        ({"network": "gru", "space": {"unit": 4}}, "'unit' is not known"),
         ({"regressor": Ridge}, "with its brackets"),
         ({"regressor": ExtraTreesClassifier()}, "scikit-learn regressor"),
         ({"regressor": Ridge(), "space": {"alfa": 1}}, "'alfa' is not known"),
@@ -247,6 +261,47 @@ def test_a_regressor_with_a_lambda_is_tuned_but_not_saved(tmp_path):
 def test_a_model_that_cannot_work_is_refused_by_check(options, message):
     with pytest.raises(ssa.InputError, match=message):
         forecaster(**options).check(LOAD)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("sizes", [(4, 2), CategoricalDistribution([(4,), (3, 2)])])
+def test_a_forecaster_with_a_tuple_among_its_parameters_loads(sizes, tmp_path):
+    space = {"hidden_layer_sizes": sizes}
+    model = forecaster(regressor=MLPRegressor(max_iter=2), space=space).fit(LOAD)
+    model.save(tmp_path)
+    pd.testing.assert_frame_equal(ssa.load(tmp_path).finalists_, model.finalists_)
+
+
+def test_an_untuned_rival_that_fails_does_not_lose_the_search():
+    space = {"n_neighbors": IntDistribution(1, 5000, log=True)}
+    with pytest.warns(UserWarning, match="untuned model is not among the rivals"):
+        model = forecaster(regressor=KNeighborsRegressor(5000), space=space).fit(LOAD)
+    assert "untuned" not in model.scores_.index
+    assert "KNeighborsRegressor" in model.verdict()
+
+
+def with_activation(activation, params, input_shape, horizon):
+    layers = [keras.layers.Flatten(), keras.layers.Dense(horizon, activation)]
+    model = keras.Sequential(layers)
+    model.compile("sgd", loss=lambda actual, output: actual - output)
+    return model
+
+
+def test_a_stored_search_knows_a_network_by_its_layers():
+    def fingerprint(activation):
+        with pytest.warns(UserWarning, match="optimiser and loss are not used"):
+            task = forecaster(network=partial(with_activation, activation)).check(LOAD)
+        return task.identity()["network"]
+
+    assert fingerprint("tanh") == fingerprint("tanh") != fingerprint("relu")
+
+
+@pytest.mark.filterwarnings("ignore:The builder compiles")
+def test_what_a_builder_compiles_is_not_needed_to_load_it(tmp_path):
+    model = sensor(partial(with_activation, "tanh"), **ONE_TRIAL).fit(PLANT)
+    model.save(tmp_path)
+    loaded = ssa.load(tmp_path)
+    pd.testing.assert_frame_equal(loaded.predict(PLANT), model.predict(PLANT))
 
 
 def test_a_regressor_has_no_keras_form():

@@ -22,6 +22,7 @@ ROOT = Path(__file__).parent.parent
 MANUAL = (
     "forecasting",
     "sensors",
+    "models",
     "search",
     "files",
     "results",

@@ -82,7 +82,7 @@ def verdict(
 
     rmse = scores(backtest)["rmse"]
     naive = rmse[list(NAIVE)].idxmin()
-    rival = rmse[_FITTED_RIVALS].drop(chosen, errors="ignore").idxmin()
+    rival = rmse.filter(_FITTED_RIVALS).drop(chosen, errors="ignore").idxmin()
     held = _covered(backtest).mean()
     return (
         f"{origin}. On the test part, the forecast is {compared_with(naive)}. "

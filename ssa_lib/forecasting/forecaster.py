@@ -38,14 +38,16 @@ class Forecaster(ForecastSettings, Estimator):
         target: The column to forecast.
         horizon: How many steps ahead.
         network: "lstm", "cnn-lstm", "gru", "bilstm", "attention", or a function
-            `build(params, input_shape, horizon)` that returns a Keras model. You get
-            the network that you name. By default an LSTM is tuned, and you get a
+            `build(params, input_shape, horizon)` that returns a Keras model. It is
+            trained with Adam, whatever it was compiled with. You get the network that
+            you name. By default an LSTM is tuned, and you get a
             simpler model if one validates better.
         n_trials: Trials of the search.
         seed: On one machine, the same seed gives the same model, whatever `n_jobs` is.
             Another kind of processor rounds differently, which can change the result
             as much as another seed does.
-        regressor: A scikit-learn regressor, in place of a network.
+        regressor: A scikit-learn regressor, in place of a network. It gets scaled
+            arrays, and learns a correction that may be negative.
         inputs: Columns whose past may be read. By default, all that are usable and are
             not made from the target's future. A named one is used, or refused.
         known: Columns known in advance, such as a holiday flag or a weather forecast.

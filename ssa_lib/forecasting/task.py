@@ -23,7 +23,6 @@ from ssa_lib.forecasting.settings import (
     search_space,
 )
 from ssa_lib.models.examples import Examples, Loss, ahead
-from ssa_lib.models.registry import fingerprint
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.objective import Objective
 from ssa_lib.pipeline.search import Search
@@ -249,7 +248,7 @@ class ForecastTask(Task):
         seen = self.series.steps.iloc[: self.parts["validation"].stop]
         names = _PART_OF_A_SEARCH.split()
         arguments = {name: getattr(self.settings, name) for name in names}
-        return {"table": seen, "network": fingerprint(self.family)} | arguments
+        return {"table": seen, "network": self.model_fingerprint()} | arguments
 
     def split_table(self) -> pd.DataFrame:
         """Each part's first and last time, its rows, and the forecasts made in it."""

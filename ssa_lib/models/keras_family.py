@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import keras
 
 Builder = Callable[[Params, tuple[int, int], int], "keras.Model"]
+_USERS_OWN = "Keras network"
+_SET_BY_THE_PIPELINE = ("epochs", "rates")
 
 
 class KerasFamily(SequenceFamily):
@@ -28,7 +30,7 @@ class KerasFamily(SequenceFamily):
     worker_bytes = 700e6  # TensorFlow, once imported
 
     def __init__(
-        self, build: Builder, label: str = "Keras network", space: Space | None = None
+        self, build: Builder, label: str = _USERS_OWN, space: Space | None = None
     ) -> None:
         self.build = build
         self.label = label
@@ -36,8 +38,14 @@ class KerasFamily(SequenceFamily):
         self.space = {**SequenceFamily.space, **layers, **(space or {})}
 
     def accepts(self, name: str) -> bool:
-        """Only the builder knows its parameters."""
-        return True
+        """Only a user's builder knows its parameters."""
+        return self.label == _USERS_OWN and name not in _SET_BY_THE_PIPELINE
+
+    def layout(self, params: Params, examples: Examples) -> str:
+        """The network's layers and their settings, without Keras's numbering."""
+        from ssa_lib.models.keras_network import assemble, layout_of
+
+        return layout_of(assemble(self.build, params, **shape_of(examples)))
 
     def uses_gpu(self) -> bool:
         import tensorflow as tf
@@ -45,7 +53,7 @@ class KerasFamily(SequenceFamily):
         return bool(tf.config.get_visible_devices("GPU"))
 
     def check(self, params: Params, examples: Examples) -> None:
-        from ssa_lib.models.keras_network import assemble, why_unsavable
+        from ssa_lib.models.keras_network import assemble, compiled_parts, why_unsavable
 
         super().check(params, examples)
         try:
@@ -59,6 +67,12 @@ class KerasFamily(SequenceFamily):
                 "build(params, input_shape, horizon), and any other parameter that "
                 "it reads must be in `space`."
             ) from error
+        if compiled_parts(model):
+            warnings.warn(
+                "The builder compiles its model, but that optimiser and loss are not "
+                "used: networks train with Adam and the estimator's loss.",
+                stacklevel=2,
+            )
         if reason := why_unsavable(model):
             warnings.warn(reason, stacklevel=2)
 
@@ -73,11 +87,14 @@ class KerasFamily(SequenceFamily):
 
     def portable(self, state: State) -> State:
         """The Keras model itself, which no longer needs its builder."""
-        from ssa_lib.models.keras_network import KerasNetwork, assemble
+        from ssa_lib.models.keras_network import KerasNetwork, assemble, compiled_parts
 
         if "model" in state:
             return state
         model = assemble(self.build, state["params"], **state["shape"])
+        for part in compiled_parts(model):  # or its loss would be needed to load it
+            part.optimizer = None
+            part.compiled = False
         KerasNetwork(model).assign(state["weights"])
         return {"model": model}
 
@@ -90,6 +107,12 @@ class KerasFamily(SequenceFamily):
         import keras
 
         model = self.portable(state)["model"]
-        copy = keras.models.clone_model(model, recursive=True)
+        try:
+            copy = keras.models.clone_model(model, recursive=True)
+        except (TypeError, ValueError, NotImplementedError) as error:
+            raise InputError(
+                "Keras cannot copy this network: replace any Lambda by keras.ops, and "
+                "give each class of your own a get_config method."
+            ) from error
         copy.set_weights(model.get_weights())
         return copy

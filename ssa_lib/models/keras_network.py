@@ -8,6 +8,7 @@ on a GPU if TensorFlow sees one.
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import keras
@@ -63,6 +64,11 @@ def assemble(
     return keras.Model([window, known], output + effect(known))
 
 
+def compiled_parts(model: keras.Model) -> list[keras.Model]:
+    """The builder's network, if the builder has compiled it."""
+    return [layer for layer in model.layers if getattr(layer, "compiled", False)]
+
+
 def mean_of(models: list[keras.Model]) -> keras.Model:
     """One model that averages several with the same inputs."""
     inputs = [keras.Input(each.shape[1:], name=each.name) for each in models[0].inputs]
@@ -74,14 +80,31 @@ def mean_of(models: list[keras.Model]) -> keras.Model:
     return keras.Model(x, sum(outputs) / len(outputs))
 
 
+def layout_of(layer: keras.Layer) -> str:
+    """Its kind, shapes and plain settings, and those of the layers inside it."""
+    if isinstance(layer, keras.Model):
+        return str([layout_of(inner) for inner in layer.layers])
+    try:
+        config = layer.get_config()
+    except NotImplementedError:
+        config = {}
+    settings = {
+        name: value
+        for name, value in config.items()
+        if name != "name" and isinstance(value, str | int | float | tuple)
+    }
+    shapes = [tuple(variable.shape) for variable in layer.weights]
+    return f"{type(layer).__name__} {settings} {shapes}"
+
+
 def why_unsavable(model: keras.Model) -> str | None:
     """A `lambda` would be stored as code, which Keras refuses to load."""
     try:
         layout = model.to_json()
     except NotImplementedError:
         return (
-            "The network cannot be saved, because Keras cannot describe one of its "
-            "layers: give that layer a get_config method."
+            "The network cannot be saved, because Keras cannot describe a class of "
+            "yours: give your Layer or Model a get_config method."
         )
     if '"__lambda__"' in layout:
         return (
@@ -138,22 +161,23 @@ class KerasNetwork:
                 variable.constraint(value) if variable.constraint else value
             )
 
-    def _learn(self, weights: tf.Tensor, inputs: Any, wanted: tf.Tensor) -> Any:
+    def _learn(
+        self, loss: Loss, weights: tf.Tensor, inputs: Any, wanted: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """A batch's errors, the gradient, and the weights as the layers left them."""
         self.assign(weights)
         missing = tf.math.is_nan(wanted)
         with tf.GradientTape() as tape:
             outputs = tf.cast(self._model(inputs, training=True), tf.float32)
             errors = tf.where(missing, 0.0, outputs - wanted)
-            sizes = errors**2 if self._loss.name == "mse" else tf.abs(errors)
-            total = tf.reduce_mean(sizes * self._loss.importance)
+            sizes = errors**2 if loss.name == "mse" else tf.abs(errors)
+            total = tf.reduce_mean(sizes * loss.importance)
             total += sum(self._model.losses)  # the layers' own penalties
         sources = [variable.value for variable in self._variables]
         gradients = tape.gradient(total, sources, unconnected_gradients="zero")
-        trainable = [float(variable.trainable) for variable in self._variables]
-        gradients = [
-            share * tf.convert_to_tensor(gradient)
-            for share, gradient in zip(trainable, gradients, strict=True)
-        ]
+        for place, variable in enumerate(self._variables):
+            if not variable.trainable:
+                gradients[place] = tf.zeros_like(variable.value)
         return outputs - wanted, _flat(gradients), _flat(self._variables)
 
     def learn(
@@ -161,8 +185,7 @@ class KerasNetwork:
     ) -> tuple[np.ndarray, np.ndarray]:
         batch = (tf.constant(self.weights), _as_inputs(*inputs), tf.constant(wanted))
         if self._learn_graph is None:
-            self._loss = loss
-            self._learn_graph = _graph(self._learn, *batch)
+            self._learn_graph = _graph(partial(self._learn, loss), *batch)
         errors, gradient, weights = self._learn_graph(*batch)
         self.weights[:] = weights.numpy()  # with new statistics, and constrained
         return errors.numpy(), gradient.numpy()

@@ -1,8 +1,7 @@
 """The families that can be asked for by name, and the adapters for all others."""
 
-import inspect
+import re
 import zlib
-from contextlib import suppress
 from typing import TypeAlias
 
 from optuna.distributions import IntDistribution
@@ -11,7 +10,8 @@ from sklearn.base import BaseEstimator, is_classifier
 from ssa_lib.errors import InputError, require_choice
 from ssa_lib.models import builders
 from ssa_lib.models.bp import BPFamily
-from ssa_lib.models.family import Family
+from ssa_lib.models.examples import Examples
+from ssa_lib.models.family import Family, Params
 from ssa_lib.models.keras_family import Builder, KerasFamily
 from ssa_lib.models.lstm import CNNLSTMFamily, LSTMFamily
 from ssa_lib.models.pls import PLSFamily
@@ -20,6 +20,8 @@ from ssa_lib.models.svr import SVRFamily
 
 # A name, a Keras builder or a scikit-learn regressor.
 ModelChoice: TypeAlias = str | Builder | BaseEstimator
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # of a function, in one process
 
 FAMILIES: dict[str, Family] = {
     "lstm": LSTMFamily(),
@@ -45,7 +47,7 @@ def family_for(choice: ModelChoice, argument: str = "model") -> Family:
             f"{argument}={choice.__name__} is a class: give a regressor such as "
             "Ridge(), with its brackets, or a function that builds a Keras model."
         )
-    is_estimator = hasattr(choice, "get_params") and hasattr(choice, "predict")
+    is_estimator = hasattr(choice, "get_params") and hasattr(type(choice), "predict")
     if is_estimator and not is_classifier(choice):
         return RegressorFamily(choice)
     if callable(choice) and not hasattr(choice, "fit"):
@@ -68,15 +70,13 @@ def choice_of(family: Family) -> ModelChoice:
     return family.regressor
 
 
-def fingerprint(family: Family) -> str:
+def fingerprint(family: Family, params: Params, sample: Examples | None) -> str:
     """Text that changes when the user's model does, for a stored search to compare."""
     choice = choice_of(family)
     if isinstance(choice, str):
         return choice
-    if isinstance(family, RegressorFamily):
-        return f"{family.label} with {family.usual}"
-    source = ""
-    with suppress(OSError, TypeError):  # typed at a prompt, or not a plain function
-        source = inspect.getsource(choice)
-    name = getattr(choice, "__name__", type(choice).__name__)
-    return f"{name} with checksum {zlib.crc32(source.encode()):08x}"
+    if isinstance(family, KerasFamily) and sample:
+        layout = family.layout(params, sample)
+        return f"a network with checksum {zlib.crc32(layout.encode()):08x}"
+    settings = str(family.usual)
+    return f"{family.label} with {_ADDRESS.sub('', settings)}"

@@ -29,10 +29,20 @@ _SCIKIT_LEARN_PARTS = re.compile(
         | gaussian_process\.kernels\.(RBF|Matern|RationalQuadratic|ExpSineSquared
             |DotProduct|ConstantKernel|WhiteKernel|Sum|Product|Exponentiation)
         | model_selection\._split\.(KFold|TimeSeriesSplit)
+        | metrics\._scorer\._(Passthrough)?Scorer
+        | metrics\._regression\.\w+_(error|score|loss)
+        | feature_selection\._univariate_selection\.[fr]_regression
+        | feature_selection\._mutual_info\.mutual_info_regression
         | utils\._bunch\.Bunch
     )""",
     re.VERBOSE,
 )
+
+
+def name_of(own: Callable[..., Any]) -> str:
+    """The name of a class or a function, even inside a `functools.partial`."""
+    own = getattr(own, "func", own)
+    return getattr(own, "__name__", type(own).__name__)
 
 
 def _untrusted(file: Path, names: list[str]) -> InputError:
@@ -55,7 +65,7 @@ def save_network(model: "keras.Model", file: Path) -> None:
 def load_network(file: Path, trusted: Trusted) -> "keras.Model":
     import keras
 
-    own = {each.__name__: each for each in trusted}
+    own = {name_of(each): each for each in trusted}
     try:
         return keras.saving.load_model(file, own, compile=False, safe_mode=True)
     except (TypeError, ValueError) as error:
@@ -79,7 +89,7 @@ def save_regressor(regressor: BaseEstimator, file: Path) -> None:
 def load_regressor(file: Path, trusted: Trusted) -> BaseEstimator:
     import skops.io
 
-    own = {f"{each.__module__}.{each.__name__}" for each in trusted}
+    own = {f"{each.__module__}.{name_of(each)}" for each in trusted}
     needed = skops.io.get_untrusted_types(file=file)
     unknown = [
         name

@@ -56,8 +56,14 @@ def load(
             f"{folder} holds no {MANIFEST}: "
             "name the folder that save() wrote, such as results/model."
         )
+    own = list(trusted) if isinstance(trusted, Iterable) else [trusted]
+    if not all(map(callable, own)):
+        raise InputError(
+            f"trusted={trusted!r} is not allowed: "
+            "give the classes and functions themselves, as in trusted=[MyLayer]."
+        )
     try:
-        return _read(folder, list(trusted))
+        return _read(folder, own)
     except InputError:
         raise
     except _SIGNS_OF_DAMAGE as error:

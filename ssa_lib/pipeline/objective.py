@@ -1,8 +1,8 @@
 """What a search minimises: a configuration's error on rows that it has not seen."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -19,14 +19,16 @@ _STALL_EPOCHS = 2  # a trial ends when this many more epochs ...
 _STALL_SHARE = 0.998  # ... leave this share of its error
 
 
-class Final(NamedTuple):
+@dataclass
+class Final:
     """How one full training did on the validation part."""
 
-    error: float
-    handicap: float
-    estimates: np.ndarray
-    settled: Params
-    history: Sequence[Epoch]
+    error: float = np.nan
+    handicap: float = 1.0
+    estimates: np.ndarray = field(default_factory=lambda: np.empty(0))
+    settled: Params = field(default_factory=dict)
+    history: Sequence[Epoch] = ()
+    failure: str = ""
 
 
 @dataclass
@@ -82,9 +84,14 @@ class Objective:
 
     def final(self, member: Member) -> Final:
         """One full training, and its estimates for the last fold."""
-        with one_thread():
-            *_, (stage, notes) = self._stages(member, quick=False)
-            estimates = self.folds[-1].held_out.estimates(member, stage.state)
+        try:
+            with one_thread():
+                *_, (stage, notes) = self._stages(member, quick=False)
+                estimates = self.folds[-1].held_out.estimates(member, stage.state)
+        except Exception as error:  # one model's failure must not lose the search
+            return Final(failure=" ".join(f"{type(error).__name__}: {error}".split()))
+        if not np.isfinite(notes["error"]):
+            return Final(failure="training diverged")
         return Final(
             notes["error"], stage.handicap, estimates, stage.settled, stage.history
         )

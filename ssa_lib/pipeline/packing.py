@@ -49,7 +49,7 @@ class UnsavedFunction:
 
     def __call__(self, *arguments: Any) -> Any:
         raise InputError(
-            f"A saved model does not hold the function {self.__name__!r}: to train "
+            f"A saved model does not hold its builder, {self.__name__!r}: to train "
             f"again, open it with load(folder, trusted=[{self.__name__}])."
         )
 
@@ -94,10 +94,10 @@ class Packer:
             case list() | np.ndarray() | set() | range():
                 return tagged("list", *value)
             case pd.DataFrame():
-                columns = [pd.Index(column) for _, column in value.items()]
+                columns = [_index(column) for _, column in value.items()]
                 return tagged("frame", value.index, value.columns, columns)
             case pd.Series():
-                return tagged("series", pd.Index(value), value.index, value.name)
+                return tagged("series", _index(value), value.index, value.name)
             case pd.MultiIndex():
                 levels = map(value.get_level_values, range(value.nlevels))
                 return tagged("levels", *levels)
@@ -131,11 +131,15 @@ class Packer:
             foreign.save_regressor(value, file)
             return self._tagged("regressor", file.name)
         if callable(value):
-            name = getattr(value, "__name__", type(value).__name__)
-            return self._tagged("function", name)
+            return self._tagged("function", foreign.name_of(value))
         raise InputError(
             f"{value!r} cannot be saved: use text, numbers, lists or arrays for it."
         )
+
+
+def _index(values: Any, name: Any = None) -> pd.Index:
+    """Values that are tuples, such as a network's layer sizes, stay tuples."""
+    return pd.Index(values, name=name, tupleize_cols=False)
 
 
 def _frame(index: pd.Index, names: pd.Index, columns: list[pd.Index]) -> pd.DataFrame:
@@ -162,7 +166,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "series": lambda values, index, name: pd.Series(values, index, name=name),
     "levels": lambda *levels: pd.MultiIndex.from_arrays(levels),
     "zoned": lambda index, zone: index.tz_localize("UTC").tz_convert(zone),
-    "index": lambda values, name: pd.Index(values, name=name),
+    "index": _index,
     "time": lambda index: index[0],
     "study": _study,
     "trial": _trial,
@@ -204,5 +208,5 @@ class Unpacker:
         return foreign.load_regressor(self._file(name), self._trusted)
 
     def _function(self, name: str) -> Callable[..., Any]:
-        by_name = {function.__name__: function for function in self._trusted}
+        by_name = {foreign.name_of(function): function for function in self._trusted}
         return by_name.get(name, UnsavedFunction(name))

@@ -1,5 +1,6 @@
 """From a finished search to the team that will be tested."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,7 +14,7 @@ from ssa_lib.models.family import Params
 from ssa_lib.models.training import Epoch
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.objective import Final, Objective
-from ssa_lib.pipeline.team import Member, Team, combine
+from ssa_lib.pipeline.team import Part, Team, combine
 from ssa_lib.search.sampler import seed_for
 
 SEARCHED = "searched"  # the name of the team that the search has found
@@ -33,6 +34,15 @@ class Selection:
     validated: dict[str, np.ndarray] = field(default_factory=dict)  # their estimates
     finalists: pd.DataFrame = field(default_factory=pd.DataFrame)
     history: Sequence[Epoch] = ()
+
+    def add(self, name: str, team: Team, runs: list[Final], validation: Part) -> None:
+        """Keep a team, with what its members' full trainings have settled."""
+        self.teams[name] = [
+            replace(member, params=member.params | run.settled)
+            for member, run in zip(team, runs, strict=True)
+        ]
+        estimates = [run.estimates for run in runs]
+        self.validated[name] = combine(team, estimates, validation)
 
 
 def ranking(study: optuna.Study) -> list[FrozenTrial]:
@@ -65,8 +75,9 @@ def _finalist_row(trial: FrozenTrial, runs: list[Final]) -> Params:
     return trial.params | {"search": search_error} | errors | {"fitness": fitness}
 
 
-def _settled(member: Member, run: Final) -> Member:
-    return replace(member, params=member.params | run.settled)
+def _failure(runs: list[Final]) -> str:
+    """Why a team cannot be used, or ""."""
+    return next((run.failure for run in runs if run.failure), "")
 
 
 def finals(
@@ -83,29 +94,36 @@ def finals(
     n_finalists = 1 + len(study.trials) // _TRIALS_FOR_A_FINALIST
     finalists = ranking(study)[: min(n_finalists, _MOST_FINALISTS)]
     size = _NETWORK_SEEDS if objective.family.reads_windows else 1
-    teams: dict[int | str, Team] = {}
+    teams = {}
     if untuned is not None:
         teams[UNTUNED] = _fresh_team(objective, untuned, size=1)
     for trial in finalists:
-        teams[trial.number] = _fresh_team(objective, trial.params, size)
+        teams[f"trial {trial.number}"] = _fresh_team(objective, trial.params, size)
+    calls = {name: list(map(delayed(objective.final), teams[name])) for name in teams}
+    runs = jobs.run("Finals", calls)
 
-    members = [member for team in teams.values() for member in team]
-    calls = [delayed(objective.final)(member) for member in members]
-    results = iter(jobs.run("Finals", calls))
-    runs = {key: [next(results) for _ in team] for key, team in teams.items()}
-
-    rows = {each.number: _finalist_row(each, runs[each.number]) for each in finalists}
+    rows = {}
+    for trial in finalists:
+        rows[trial.number] = _finalist_row(trial, runs[f"trial {trial.number}"])
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("trial")
     table = table.sort_values("fitness", na_position="last")
     best = table.index[0]
+    best_runs = runs[f"trial {best}"]
+    if cause := _failure(best_runs):
+        raise RuntimeError(
+            f"No finalist could be trained in full. First cause: {cause}"
+        )
 
     best_params = study.get_trials(deepcopy=False)[best].params
-    selection = Selection(best_params, {}, finalists=table)
-    selection.history = runs[best][0].history
-    for name, key in [(SEARCHED, best), (UNTUNED, UNTUNED)]:
-        if key in teams:
-            selection.teams[name] = list(map(_settled, teams[key], runs[key]))
-            estimates = [run.estimates for run in runs[key]]
-            validation = objective.folds[-1].held_out
-            selection.validated[name] = combine(teams[key], estimates, validation)
+    selection = Selection(
+        best_params, {}, finalists=table, history=best_runs[0].history
+    )
+    validation = objective.folds[-1].held_out
+    selection.add(SEARCHED, teams[f"trial {best}"], best_runs, validation)
+    if untuned is not None:
+        if cause := _failure(runs[UNTUNED]):
+            message = f"The untuned model is not among the rivals. It failed: {cause}"
+            warnings.warn(message, stacklevel=2)
+        else:
+            selection.add(UNTUNED, teams[UNTUNED], runs[UNTUNED], validation)
     return selection

@@ -52,7 +52,9 @@ def with_changes(
                 f"In space, {name!r} is not known: choose from {own}"
                 "or any parameter in a regressor's get_params()."
             )
-        if not isinstance(change, (BaseDistribution, *_PLAIN_VALUES)):
+        # For one of our own parameters, a tuple can only be meant as a range.
+        own_tuple = isinstance(change, tuple) and name not in defaults
+        if not (own_tuple or isinstance(change, (BaseDistribution, *_PLAIN_VALUES))):
             raise InputError(
                 f"space[{name!r}]={change!r} is not allowed: "
                 "give one value or an Optuna distribution."
@@ -104,7 +106,8 @@ def untuned(space: Space, usual: Params) -> Params:
         ends = extremes(space[name])
         if isinstance(space[name], CategoricalDistribution):
             value = value if value in ends else ends[0]
-        elif isinstance(value, Real):  # not a tree's max_depth=None
+        # A forest's max_depth=None or max_features=1.0 is not a place in a range.
+        elif isinstance(value, int | type(ends[0])):
             value = min(max(value, ends[0]), ends[1])
         params[name] = value
     return params

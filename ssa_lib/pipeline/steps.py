@@ -79,21 +79,23 @@ def _refit(
     """
     teams = selection.teams
     kept = [name for name in teams if name in (SEARCHED, selection.chosen)]
-    calls = []
+    calls = {}
     for name in kept:
-        calls += [delayed(fit_member)(member, all_rows) for member in teams[name]]
-    for team in teams.values():
-        calls += [delayed(try_member)(member, test_fold) for member in team]
-    results = iter(jobs.run("Refit", calls))
+        calls["fit", name] = [
+            delayed(fit_member)(each, all_rows) for each in teams[name]
+        ]
+    for name, team in teams.items():
+        calls["test", name] = [delayed(try_member)(each, test_fold) for each in team]
+    results = jobs.run("Refit", calls)
 
     fitted = {}
     for name in kept:
+        pairs = zip(teams[name], results["fit", name], strict=True)
         fitted[name] = [
-            replace(member, state=member.family.portable(next(results)))
-            for member in teams[name]
+            replace(member, state=member.family.portable(state))
+            for member, state in pairs
         ]
     tested = {}
     for name, team in teams.items():
-        estimates = [next(results) for _ in team]
-        tested[name] = combine(team, estimates, test_fold.held_out)
+        tested[name] = combine(team, results["test", name], test_fold.held_out)
     return tested, fitted

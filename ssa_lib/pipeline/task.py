@@ -10,6 +10,7 @@ import optuna
 
 from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import Family, Params, Space
+from ssa_lib.models.registry import fingerprint
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.objective import Measure, Objective
 from ssa_lib.pipeline.search import Search
@@ -72,6 +73,12 @@ class Task(ABC):
         for changes in ({}, lowest, highest):
             member = replace(usual, params=usual.params | changes)
             self.family.check(member.params, self.sample(member))
+
+    def model_fingerprint(self) -> str:
+        """Text that changes when the user's model does."""
+        member = self.usual_member()
+        sample = self.sample(member) if self.family.reads_windows else None
+        return fingerprint(self.family, member.params, sample)
 
     def usual_member(self) -> Member:
         """The model that one would use without a search."""

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from ssa_lib.evaluation import diebold_mariano, score
 
 SIGNIFICANCE = 0.05
+_SAME = 5e-4  # a smaller difference would be shown as 0.0%
 _ROUNDING = 1e-9  # of the values: a smaller error is none
 _SMALLEST_P_SHOWN = 0.001
 
@@ -33,7 +34,7 @@ def against(
     figures = f"RMSE {our_rmse:.4g} against {rival_rmse:.4g}"
     if len(np.asarray(actual)) < 2:
         return f"not shown to be better than {rival_name} by one value ({figures})"
-    if np.isclose(our_rmse, rival_rmse, atol=0):
+    if np.isclose(our_rmse, rival_rmse, rtol=_SAME, atol=0):
         return f"no better than {rival_name} ({figures})"
 
     p_value = diebold_mariano(actual, ours, rival, overlap)["p_value"]
@@ -49,5 +50,6 @@ def against(
     if p_value < SIGNIFICANCE:
         return f"{size} {'better' if won else 'worse'} than {rival_name} {evidence}"
     if won:
-        return f"no better than {rival_name} beyond chance {evidence}"
+        lead = f"though {size} ahead on these rows"
+        return f"no better than {rival_name} beyond chance, {lead} {evidence}"
     return f"no better than {rival_name}, and {size} worse on these rows {evidence}"

@@ -40,7 +40,8 @@ class SoftSensor(SensorSettings, Estimator):
             neither fitted nor scored.
         model: "svr", K-Means++ regimes with a support vector regression each; "bp", a
             small network; "pls"; any scikit-learn regressor; or any `network` of
-            `Forecaster`, which reads each row with its `lags` as a window.
+            `Forecaster`, which reads each row with its `lags` as a window. Each gets
+            standardised arrays of inputs and targets.
         group: The column that names each row's batch. Whole batches are then held out.
         inputs: The columns known online. By default, every other usable column.
         lags: How many earlier readings of each input to add, with its total so far in

@@ -13,7 +13,7 @@ from ssa_lib.errors import InputError
 from ssa_lib.models import pls
 from ssa_lib.models.examples import Examples
 from ssa_lib.models.geometry import measured_rows
-from ssa_lib.models.registry import family_for, fingerprint
+from ssa_lib.models.registry import family_for
 from ssa_lib.pipeline import splitting
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.objective import Objective
@@ -269,7 +269,7 @@ class SensorTask(Task):
             "folds": np.concatenate([held_out for _, held_out in self.folds]),
             "variances": self.variances,
             "shares": self.shares,
-            "model": fingerprint(self.family),
+            "model": self.model_fingerprint(),
             "search_rows": self.settings.search_rows,
             "fixed": self.fixed,
         }

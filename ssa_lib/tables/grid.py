@@ -187,12 +187,15 @@ class Grid:
                 "a step needs at least 2, so add more rows."
             )
         if times.tz:
-            # Days usually follow the local clock, and shorter steps do not.
-            daily = np.ptp(_ticks(times[:2], wall=False)) > SHORTEST_DAY
+            # Days usually follow the local clock, as do steps of several hours that
+            # start at its midnight. Shorter steps do not.
+            step = _typical(np.diff(_ticks(times, wall=False)))
+            from_midnight = not (_ticks(times[:1], wall=True) % DAY % step).any()
+            local = step > SHORTEST_DAY or (step > HOUR and from_midnight)
             zone = zone_name(times.tz)
             times = times.tz_convert(zone)
-            grids = cls._guesses(times, zone, wall=bool(daily))
-            grids += cls._guesses(times, zone, wall=not daily)
+            grids = cls._guesses(times, zone, wall=bool(local))
+            grids += cls._guesses(times, zone, wall=not local)
         else:
             grids = cls._guesses(times, zone=None, wall=True)
         sample = times[:: len(times) // FIT_SAMPLE + 1]
