@@ -33,7 +33,10 @@ def window_inputs(
     features: Features, readings: Readings, origins: np.ndarray, params: Params
 ) -> Windows:
     """What a network with these parameters reads at each origin."""
-    rows = network_rows(features, readings, params["inputs"])
+    inputs = params["inputs"]
+    if inputs not in readings.network_rows:
+        readings.network_rows[inputs] = network_rows(features, readings, inputs)
+    rows = readings.network_rows[inputs]
     known = readings.known.astype(np.float32)
     return Windows(rows, origins, params["window"], known, readings.known_steps)
 

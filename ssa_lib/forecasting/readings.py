@@ -1,6 +1,6 @@
 """A series and its inputs as the scaled arrays that models read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -27,6 +27,7 @@ class Readings:
     known_in_doubt: np.ndarray  # whether any is missing or far outside its range
     effect: np.ndarray
     clock: dict[str, np.ndarray]  # the share of the day, week and year gone by
+    network_rows: dict[str, np.ndarray] = field(default_factory=dict)  # once made
 
     def waves(self, cycle: str, harmonics: int, rows: np.ndarray) -> np.ndarray:
         """Sines and cosines of a calendar cycle. None, if the series lacks it."""

@@ -15,6 +15,7 @@ from optuna.distributions import (
 from ssa_lib.errors import InputError, require_choice, require_count
 from ssa_lib.models.examples import LOSSES
 from ssa_lib.models.family import Family
+from ssa_lib.models.lstm import LSTMFamily
 from ssa_lib.models.registry import ModelChoice, family_for
 from ssa_lib.pipeline.space import fixed_at, with_changes
 from ssa_lib.pipeline.splitting import SHARES
@@ -113,15 +114,18 @@ def search_space(
         bases = ["none"]
         inputs = ["plain"]
 
-    defaults: dict[str, BaseDistribution] = {}
+    defaults: dict[str, BaseDistribution] = {"base": CategoricalDistribution(bases)}
     if family.reads_windows:
-        defaults["window"] = IntDistribution(*windows)
+        # This is the order of a bird's coordinates, on which a stored search relies.
+        defaults = {
+            "window": IntDistribution(*windows),
+            **LSTMFamily.space,
+            "base": CategoricalDistribution(bases),
+            "inputs": CategoricalDistribution(inputs),
+        }
     defaults |= family.space
-    if "layers" in defaults:
-        defaults["layers"] = fixed_at(settings.layers)
-    defaults["base"] = CategoricalDistribution(bases)
     if family.reads_windows:
-        defaults["inputs"] = CategoricalDistribution(inputs)
+        defaults["layers"] = fixed_at(settings.layers)
 
     space = with_changes(defaults, settings.space, family.accepts, _PARAMETER_CHOICES)
     if family.reads_windows:

@@ -152,8 +152,8 @@ class LSTM(Layer):
         super().__init__(units + n_inputs, 4 * units)
         self.units = units
         self.sequences = sequences  # whether every step's state is given, or the last
-        self._inputs = np.empty((0, 0, 0), np.float32)
-        self._steps: list[_Step] = []
+        # By the shape of a batch: training and validation take turns with theirs.
+        self._buffers: dict[tuple[int, int], tuple[np.ndarray, list[_Step]]] = {}
 
     def initialise(self, rng: np.random.Generator) -> None:
         """As Keras does: an orthogonal recurrence, and an open forget gate."""
@@ -163,13 +163,12 @@ class LSTM(Layer):
         forget_gate = slice(2 * self.units, 3 * self.units)
         self.weights[forget_gate, -1] = 1
 
-    def _allocate(self, n_steps: int, n_windows: int) -> None:
+    def _allocate(self, n_steps: int, n_windows: int) -> tuple[np.ndarray, list[_Step]]:
         inputs = np.zeros((n_steps + 1, self.n_inputs + 1, n_windows), np.float32)
         inputs[:, -1] = 1
         # For each step: the four gates, the last cell, and tanh of the new cell.
         values = np.zeros((n_steps + 1, 6, self.units, n_windows), np.float32)
-        self._inputs = inputs
-        self._steps = [
+        steps = [
             _Step(
                 inputs=inputs[t],
                 gates=values[t, :4],
@@ -184,11 +183,13 @@ class LSTM(Layer):
             )
             for t in range(n_steps)
         ]
+        return inputs, steps
 
     def forward(self, x: np.ndarray) -> np.ndarray:
         n_steps, _, n_windows = x.shape
-        if len(self._steps) != n_steps or self._inputs.shape[2] != n_windows:
-            self._allocate(n_steps, n_windows)
+        if (n_steps, n_windows) not in self._buffers:
+            self._buffers[n_steps, n_windows] = self._allocate(n_steps, n_windows)
+        self._inputs, self._steps = self._buffers[n_steps, n_windows]
         self._inputs[:-1, self.units : -1] = x
         # sigmoid(a) = (1 + tanh(a / 2)) / 2, so one tanh serves all four gates.
         weights = self.weights.reshape(4, self.units, -1).copy()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import optuna
-from joblib import delayed
+from joblib import delayed, effective_n_jobs
 
 from ssa_lib.models.family import Params
 from ssa_lib.pipeline.jobs import Jobs
@@ -33,7 +33,8 @@ class Result:
 def run(task: Task) -> Result:
     """The test rows are first read after `select` has made every choice."""
     with _started(task) as (search, jobs):
-        objective = task.objective()
+        with jobs.warming_up(effective_n_jobs(search.n_jobs), task.worker_modules):
+            objective = task.objective()
         study = search.run(objective, task.space, task.starts, task.identity())
         selection = task.select(study, objective, jobs)
 
@@ -80,12 +81,13 @@ def _refit(
     teams = selection.teams
     kept = [name for name in teams if name in (SEARCHED, selection.chosen)]
     calls = {}
+    # The untuned model comes last among the teams. It is often slow, so it goes first.
+    for name, team in reversed(teams.items()):
+        calls["test", name] = [delayed(try_member)(each, test_fold) for each in team]
     for name in kept:
         calls["fit", name] = [
             delayed(fit_member)(each, all_rows) for each in teams[name]
         ]
-    for name, team in teams.items():
-        calls["test", name] = [delayed(try_member)(each, test_fold) for each in team]
     results = jobs.run("Refit", calls)
 
     fitted = {}
