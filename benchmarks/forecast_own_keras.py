@@ -71,11 +71,11 @@ def race(frame, target, horizon):
     task = model.check(frame)
     study, _ = keras_peer.search(task, build, task.space, N_TRIALS)
     params = study.best_params
-    earlier = task.test_fold().training
+    earlier, test = task.test_fold()
     training = keras_peer.arrays(task, earlier, params)
     epochs = study.best_trial.user_attrs["epochs"]
     network = keras_peer.fit(build, params, training, None, epochs)
-    rmse = keras_peer.rmse_on_test_part(task, network, params, earlier)
+    rmse = keras_peer.rmse_on_test_part(task, network, params, test)
     return {"ssa-lib": ours, "Keras + Optuna": line(study, began, rmse)}
 
 

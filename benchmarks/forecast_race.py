@@ -52,7 +52,8 @@ with tempfile.TemporaryDirectory() as folder:
     study, network = keras_peer.search(task, keras_peer.published, space, 40)
     network.save(f"{folder}/peer.keras")
     (fold,) = task.validation_folds(quick=False)
-    rmse = keras_peer.rmse_on_test_part(task, network, study.best_params, fold.training)
+    test = fold.training.at(task.origins["test"], task.readings)
+    rmse = keras_peer.rmse_on_test_part(task, network, study.best_params, test)
     errors = [t.value if t.state.name == "COMPLETE" else None for t in study.trials]
     record("Keras + Optuna", study, began, errors, rmse)
 

@@ -83,9 +83,8 @@ def search(task, build, space, n_trials):
     return study, best_network
 
 
-def rmse_on_test_part(task, network, params, learnt_from):
-    """`learnt_from` is the part whose scales and base the network was trained with."""
-    test = learnt_from.at(task.origins["test"])
+def rmse_on_test_part(task, network, params, test):
+    """`test` must have the scales and the base that the network was trained with."""
     windows, _ = test.windows(params, slice(None))[:]
     offset, unit = test.offset_and_unit(params)
     forecasts = offset + unit * network.predict(windows, verbose=0)

@@ -55,8 +55,6 @@ class ForecastTask(Task):
     short series has too few of those, so there the targets beyond the part are hidden.
     """
 
-    worker_modules = ("ssa_lib.forecasting.origins",)
-
     def __init__(self, frame: pd.DataFrame, settings: ForecastSettings) -> None:
         check_arguments(settings)
         self.settings = settings

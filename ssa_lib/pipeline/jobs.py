@@ -1,21 +1,12 @@
 """Running a batch of trainings on the workers, with a progress bar."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, TypeVar
-
-from joblib import delayed
 
 from ssa_lib.progress import Progress
 
 Key = TypeVar("Key")
-
-
-def _import(modules: Sequence[str]) -> None:
-    for module in modules:
-        import_module(module)
 
 
 @dataclass
@@ -24,13 +15,6 @@ class Jobs:
 
     pool: Callable[[Iterable[Any]], Iterable[Any]]
     progress: bool
-
-    @contextmanager
-    def warming_up(self, n_workers: int, modules: Sequence[str]) -> Iterator[None]:
-        """Let the workers start and import what they need while this block runs."""
-        started = self.pool(delayed(_import)(modules) for _ in range(n_workers))
-        yield
-        list(started)
 
     def run(
         self, stage: str, calls: Mapping[Key, Sequence[Any]]

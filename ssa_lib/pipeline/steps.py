@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import optuna
-from joblib import delayed, effective_n_jobs
+from joblib import delayed
 
 from ssa_lib.models.family import Params
 from ssa_lib.pipeline.jobs import Jobs
@@ -33,8 +33,7 @@ class Result:
 def run(task: Task) -> Result:
     """The test rows are first read after `select` has made every choice."""
     with _started(task) as (search, jobs):
-        with jobs.warming_up(effective_n_jobs(search.n_jobs), task.worker_modules):
-            objective = task.objective()
+        objective = task.objective()
         study = search.run(objective, task.space, task.starts, task.identity())
         selection = task.select(study, objective, jobs)
 

@@ -32,7 +32,6 @@ class Task(ABC):
     search: Search
     measure: Measure
     starts: Sequence[Params] = ()  # the first trials
-    worker_modules: Sequence[str] = ()  # that a worker takes long to import
     worker_bytes = 0.0  # memory that the data take in each worker
 
     @abstractmethod

@@ -51,8 +51,6 @@ class SensorTask(Task):
     `folds` divides it for validation.
     """
 
-    worker_modules = ("ssa_lib.sensors.samples",)
-
     def __init__(self, table: pd.DataFrame, settings: SensorSettings) -> None:
         check_arguments(settings)
         self.settings = settings
