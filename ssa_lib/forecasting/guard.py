@@ -4,7 +4,7 @@ A simple forecast that starts from the last reading cannot go far astray. So it 
 yardstick, and there are three rules.
 
 1. If the latest errors are far above the usual ones, the forecast moves towards the
-   simple one as far as that has done better, and the interval widens by those errors.
+   simple one if that has done clearly better, and the interval widens by those errors.
 2. A forecast that lies far from both the simple one and the recent readings is brought
    back, and the interval widens by as much.
 3. While an input is in doubt, the interval widens by the difference that it may make.
@@ -29,6 +29,7 @@ MANY_ERRORS = 48
 # curve, that is six standard deviations for a few, and three for many.
 _ALARMS = {_FEW_ERRORS: 3.0, MANY_ERRORS: 1.5}
 _USUAL_QUANTILE = 0.95
+_CLEARLY = 3**2  # a third of the error: a holiday passes, and seldom gives so much
 _FAR = 2.0  # times the simple forecast's usual error
 _WIDENING = 1.645  # times an error's size: 90% of a normal curve
 
@@ -114,7 +115,8 @@ class Guard:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The forecasts to issue, and how much to add to their half-widths."""
         own, simple = self._alarming(forecasts, present, _FEW_ERRORS)
-        pull = np.divide(own - simple, own, out=np.zeros_like(own), where=simple < own)
+        lead = own - _CLEARLY * simple
+        pull = np.divide(lead, own, out=np.zeros_like(own), where=lead > 0)
         pull = np.maximum.accumulate(pull, axis=1)  # wrong near by, wrong further on
         steadied = forecasts + pull * (present.simple - forecasts)
         lasting, _ = self._alarming(forecasts, present, MANY_ERRORS)
