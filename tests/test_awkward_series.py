@@ -10,6 +10,7 @@ from dateutil import tz
 from simulated import plant
 
 import ssa_lib as ssa
+from ssa_lib.forecasting.guard import Guard, Present
 
 QUICK = {"n_trials": 1, "epochs": 2, "n_jobs": 1, "progress": False}
 
@@ -120,6 +121,24 @@ def test_an_odd_input_widens_the_interval_and_little_else(
     )
     assert abs(forecast["forecast"] - usual["forecast"]).item() < 3
     assert width(forecast).item() > width(usual).item()
+
+
+def test_a_forecast_far_from_all_recent_readings_is_brought_back():
+    """They lie in 90–110, and the simple forecast is 109, usually within 2."""
+    row = np.ones((1, 3))
+    present = Present(
+        origins=np.array([50]),
+        actual=np.nan * row,
+        simple=109 * row,
+        lowest=90 * row,
+        highest=110 * row,
+        doubt=0 * row,
+        at_rest=np.nan * row,
+    )
+    guard = Guard(np.ones(3), 2 * np.ones(3), rests=False, corrects=True)
+    forecasts, widening = guard.apply(np.array([[95.0, 20, 200]]), present)
+    assert forecasts.tolist() == [[95, 90, 113]]
+    assert widening.tolist() == [[0, 70, 87]]
 
 
 def promotion(first_day):

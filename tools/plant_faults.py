@@ -14,10 +14,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 FAULTS = tomllib.loads((ROOT / "tests" / "faults.toml").read_text(encoding="utf-8"))
-TESTS = (  # the quickest first
-    "decisions estimators stored awkward_series forecaster sensor networks leaks "
-    "own_models"
-)
 
 
 def first_failure(fault):
@@ -31,9 +27,9 @@ def first_failure(fault):
         text = source.read_text(encoding="utf-8")
         source.write_text(text.replace(fault["right"], fault["wrong"]), "utf-8")
 
-        files = [f"tests/test_{name}.py" for name in TESTS.split()]
+        tests = f"tests/{fault['tests']}"
         result = subprocess.run(
-            [sys.executable, "-m", "pytest", "--exitfirst", "--quiet", *files],
+            [sys.executable, "-m", "pytest", "--exitfirst", "--quiet", tests],
             cwd=copy,
             env=os.environ | {"PYTHONPATH": copy, "OMP_NUM_THREADS": "1"},
             capture_output=True,
