@@ -107,6 +107,7 @@ def test_it_learns_a_known_input_itself(model):
     own = OWN[model][0].get_params(deep=False)
     own["space"] = own["space"] | {"base": "persistence"}
     own["n_trials"] = 2
+    own["recipe"] = "plain"  # which does not take the holidays' effect out first
     fitted = ssa.Forecaster(**own).fit(LOAD)
     future = pd.DataFrame({"holiday": 1.0}, LOAD.index[-3:])
     effect = fitted.predict(future=future * 0) - fitted.predict(future=future)
