@@ -28,3 +28,8 @@ def require_share(name: str, value: Any) -> None:
     """Refuse anything but a number from 0 to 1."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise InputError(f"{name}={value!r} is not allowed: give a number from 0 to 1.")
+
+
+def one_line(error: BaseException) -> str:
+    """An error's kind and message, for a log or for the message of another."""
+    return " ".join(f"{type(error).__name__}: {error}".split())

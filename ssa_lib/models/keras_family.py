@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from optuna.distributions import CategoricalDistribution
 
-from ssa_lib.errors import InputError
+from ssa_lib.errors import InputError, one_line
 from ssa_lib.models.examples import Examples, Windows
 from ssa_lib.models.family import Params, Space, State
 from ssa_lib.models.sequence import SequenceFamily, shape_of
@@ -61,7 +61,7 @@ class KerasFamily(SequenceFamily):
         except InputError:
             raise
         except Exception as error:
-            cause = " ".join(f"{type(error).__name__}: {error}".split())
+            cause = one_line(error)
             raise InputError(
                 f"The network cannot be built from {params} ({cause}): it must be "
                 "build(params, input_shape, horizon), and any other parameter that "

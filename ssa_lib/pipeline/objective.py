@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ssa_lib.errors import one_line
 from ssa_lib.models.family import Family, Params, Stage
 from ssa_lib.models.training import Epoch
 from ssa_lib.pipeline.team import Fold, Member
@@ -89,7 +90,7 @@ class Objective:
                 *_, (stage, notes) = self._stages(member, quick=False)
                 estimates = self.folds[-1].held_out.estimates(member, stage.state)
         except Exception as error:  # one model's failure must not lose the search
-            return Final(failure=" ".join(f"{type(error).__name__}: {error}".split()))
+            return Final(failure=one_line(error))
         if not np.isfinite(notes["error"]):
             return Final(failure="training diverged")
         return Final(

@@ -12,7 +12,6 @@ from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit
 
 from ssa_lib.errors import InputError
 
-PARTS = ("training", "validation", "test")
 SHARES = (0.7, 0.15, 0.15)
 Split = tuple[np.ndarray, np.ndarray]  # the rows to learn from, and the rows held out
 _FOLDS = 4

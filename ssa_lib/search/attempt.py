@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ssa_lib.errors import one_line
+
 Objective = Callable[[dict[str, Any]], Any]
 
 
@@ -23,8 +25,7 @@ class Outcome:
 
 def failure(error: BaseException) -> Outcome:
     """A failed trial, with its cause on one line."""
-    words = f"{type(error).__name__}: {error}".split()
-    return Outcome("FAIL", notes={"cause": " ".join(words)})
+    return Outcome("FAIL", notes={"cause": one_line(error)})
 
 
 def attempt(
