@@ -80,7 +80,7 @@ CASES = [
 ]
 
 
-def test_origins(frame, target, horizon, most=MOST_ORIGINS):
+def compared_origins(frame, target, horizon, most=MOST_ORIGINS):
     """Evenly spread rows with a reading, whose whole forecast lies in the test part."""
     first = round(len(frame) * (1 - TEST_SHARE)) - 1
     origins = np.arange(first, len(frame) - horizon)

@@ -18,7 +18,6 @@ from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import Family, Stage
 from ssa_lib.models.lstm import LSTMFamily
 from ssa_lib.models.training import Epoch
-from ssa_lib.pipeline.intervals import half_widths
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.objective import Objective
 from ssa_lib.pipeline.selection import SEARCHED, finals, winner

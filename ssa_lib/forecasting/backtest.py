@@ -5,6 +5,7 @@ import pandas as pd
 
 from ssa_lib.evaluation import score
 from ssa_lib.forecasting.baselines import NAIVE
+from ssa_lib.pipeline.team import Team, family_shares
 from ssa_lib.pipeline.verdict import against
 
 _BASELINES = {  # what a sentence calls each
@@ -13,7 +14,7 @@ _BASELINES = {  # what a sentence calls each
     "seasonal_naive": "the seasonal naive forecast",
     "persistence": "persistence",
 }
-_ROWS = ("tuned", "network", "regressor", "untuned", *_BASELINES)
+_ROWS = ("tuned", "blend", "network", "regressor", "untuned", *_BASELINES)
 _FEW_VALUES = 30
 _FITTED_RIVALS = ["ridge", "linear", "untuned"]
 
@@ -58,37 +59,62 @@ def step_scores(backtest: pd.DataFrame) -> pd.DataFrame:
     return rmse.assign(coverage=_covered(backtest).groupby(backtest["step"]).mean())
 
 
-def verdict(
-    backtest: pd.DataFrame, chosen: str, label: str, base: str, coverage: float
-) -> str:
+def whose(chosen: str, team: Team) -> str:
+    """A sentence on where the forecast comes from."""
+    if chosen == "blend":
+        by_family = family_shares(team).items()
+        parts = [f"{share:.0%} {label}" for label, share in by_family]
+        return f"The forecast is a blend: {', '.join(parts)}."
+    label = team[0].family.label
+    names = _BASELINES | {"untuned": f"the untuned {label}"}
+    if chosen in names:  # only a model of format 1 or 2 has handed a rival over
+        return (
+            f"The tuned {label} did not beat {names[chosen]} on validation, "
+            "so you get that instead."
+        )
+    base = team[0].params["base"]
+    correction = f" correction of {names[base]}" if base in names else ""
+    return f"The forecast is the tuned {label}'s{correction}."
+
+
+def verdict(backtest: pd.DataFrame, chosen: str, label: str, coverage: float) -> str:
     """The forecast against the better naive one, and against the best other rival.
 
-    `label` is what to call the searched model, and `base` is what that corrects.
+    `label` is what to call the searched model. A blend meets its first trial too.
     """
     names = _BASELINES | {"untuned": f"the untuned {label}"}
-    origin = f"The forecast is the tuned {label}'s"
-    if chosen in names:
-        origin = (
-            f"The tuned {label} did not beat {names[chosen]} on validation, "
-            "so you get that instead"
-        )
-    elif base in names:
-        origin += f" correction of {names[base]}"
-
-    def compared_with(rival: str) -> str:
-        columns = ["actual", "forecast", rival]
-        wide = backtest.pivot(index="origin", columns="step", values=columns)
-        return against(names[rival], wide["actual"], wide["forecast"], wide[rival])
-
     rmse = scores(backtest)["rmse"]
+    rivals = rmse.filter(_FITTED_RIVALS).drop(chosen, errors="ignore")
+    columns = ["actual", "forecast", *NAIVE, *rivals.index]
+    wide = backtest.pivot(index="origin", columns="step", values=columns)
+
+    def compared_with(rival: str, name: str = "") -> str:
+        name = name or names[rival]
+        return against(name, wide["actual"], wide["forecast"], wide[rival])
+
     naive = rmse[list(NAIVE)].idxmin()
-    rival = rmse.filter(_FITTED_RIVALS).drop(chosen, errors="ignore").idxmin()
+    sentences = [f"On the test part, the forecast is {compared_with(naive)}."]
+    if chosen == "blend":
+        sentences.append(f"It is {compared_with(rivals.drop('untuned').idxmin())}.")
+        gain = compared_with("untuned", "its first trial alone")
+        sentences.append(f"After the search, it is {gain}.")
+    else:
+        sentences.append(f"It is {compared_with(rivals.idxmin())}.")
     held = _covered(backtest).mean()
-    return (
-        f"{origin}. On the test part, the forecast is {compared_with(naive)}. "
-        f"It is {compared_with(rival)}. "
+    sentences.append(
         f"Its {coverage:.0%} intervals held {held:.0%} of the test values."
     )
+    return " ".join(sentences)
+
+
+def learning(n_fits: int) -> list[str]:
+    """A sentence, if the backtest learnt as it went."""
+    if n_fits == 1:
+        return []
+    return [
+        f"The backtest learnt as it went: it was fitted {n_fits} times along the test "
+        "part, each time on the rows before, as `update` does."
+    ]
 
 
 def cautions(backtest: pd.DataFrame, horizon: int) -> list[str]:

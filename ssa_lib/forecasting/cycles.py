@@ -14,7 +14,7 @@ _CYCLE_SECONDS = {"day": DAY, "week": 7 * DAY, "year": DAYS_IN_YEAR * DAY}
 _CYCLE_MARGIN = 1.5  # a cycle must hold this many steps, and the data this many cycles
 _SAME_PERIOD = 0.05  # two periods that differ by less than this share are one
 _SEASONS_NEEDED = 5  # for a period to be used
-_SEASONS_NEEDED_IF_SHORT = 2.5
+_SEASONS_NEEDED_IF_SHORT = 1.5
 _SHORT_PERIOD = 53  # the weeks of a year
 
 
@@ -37,6 +37,7 @@ def clock(index: Any, cycles: list[str]) -> dict[str, np.ndarray]:
     shares = {
         "day": day,
         "week": (index.day_of_week + day) / 7,
+        "month": (index.day - 1 + day) / index.days_in_month,
         "year": (index.day_of_year - 1 + day) / DAYS_IN_YEAR,
     }
     return {cycle: np.asarray(shares[cycle]) for cycle in cycles}

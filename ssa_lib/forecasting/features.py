@@ -1,6 +1,6 @@
 """From a table to scaled arrays. All of it is learnt from the rows given to `fit`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +18,8 @@ _SEASONS_AVERAGED = (7, 4)  # of the two periods: a week of days, a month of wee
 _MOST_LAGS = 24
 _ROWS_FOR_A_LAG = 5
 _SPARE_ROWS = 3  # the regressions also read a little before each lag and season
+_SETTLING_ROWS = 1000  # for filling, outlier repair and smoothing to look back on
+_KNEE = 0.1  # of the target's mean size
 _FURTHEST = 10  # scaled units, at which an input is clipped
 _KEPT_VARIANCE = 0.95  # by the principal components
 _MOST_KNOWN_VALUES = 400  # that a model reads at one origin, beside their effect
@@ -67,8 +69,10 @@ class Features:
     longest_hold: int = 3  # rows for which an input's last reading stands in
     past_changes: np.ndarray | float = 0.0  # each past input's usual change, scaled
     past_leaps: np.ndarray | float = np.inf  # the longest that are believed
+    past_stalls: np.ndarray | float = np.inf  # the most rows with one value, likewise
     most_known_values: int | None = None
     effect: KnownEffect | None = None
+    knee: float | None = None  # if given, the target is logged: see `logged`
 
     @classmethod
     def fit(
@@ -114,11 +118,23 @@ class Features:
             longest_hold=sound.LONGEST_HOLD,
             past_changes=_usual_changes(past, scalers["past"]),
             past_leaps=sound.sound_leaps(past, _TIMES_SEEN["past"]),
+            past_stalls=sound.sound_stalls(past, _TIMES_SEEN["past"]),
             most_known_values=_MOST_KNOWN_VALUES,
         )
         if layout.with_effect and layout.known:
             features.effect = features._fit_effect(inputs["known"], series)
         return features
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        """The reverse of `asdict`."""
+        self = cls(**plain)
+        self.grid = Grid(**plain["grid"])
+        self.past = Encoder(**plain["past"])
+        self.known = Encoder(**plain["known"])
+        if plain.get("effect"):
+            self.effect = KnownEffect(**plain["effect"])
+        return self
 
     def _fit_effect(self, known: pd.DataFrame, series: pd.Series) -> KnownEffect:
         calendar = [np.empty((len(series), 0))]
@@ -129,27 +145,68 @@ class Features:
         period = min(self.periods, default=1)
         return KnownEffect.fit(scaled, np.hstack(calendar), target, period)
 
+    def logged(self, rows: pd.DataFrame) -> Self:
+        """The features of the target's logarithm, on which effects multiply.
+
+        It is really the inverse hyperbolic sine, which runs straight through zero
+        below its knee.
+        """
+        series = rows[self.target]
+        other = replace(self, knee=_KNEE * series.abs().mean())
+        bent = other._bent(series).to_frame()
+        other.scalers = self.scalers | {"target": _scaler(bent, "zscore")}
+        other.change = _usual_changes(bent, other.scalers["target"]).item()
+        if self.effect:
+            known = sound.within(self.known.transform(rows), self.limits["known"])
+            other.effect = other._fit_effect(known, series)
+        return other
+
+    @property
+    def seasons_averaged(self) -> dict[int, int]:
+        """For each period, how many earlier ones make the usual pattern."""
+        return dict(zip(self.periods, _SEASONS_AVERAGED, strict=False))
+
+    @property
+    def main_period(self) -> int:
+        """The shortest period or, if there is none, the number of lags."""
+        return min(self.periods, default=self.lags)
+
+    @property
+    def warm_up(self) -> int:
+        """The first row that has enough before it to be an origin."""
+        return max([self.lags, *self.periods]) + 2
+
     @property
     def reach(self) -> int:
-        """How many rows of history the seasonal and lag terms read."""
-        pairs = zip(self.periods, _SEASONS_AVERAGED, strict=False)
-        seasons = [period * count for period, count in pairs]
+        """How many rows of history the seasonal and lag terms need."""
+        seasons = [period * count for period, count in self.seasons_averaged.items()]
         return max([self.lags, *seasons]) + _SPARE_ROWS
+
+    @property
+    def memory(self) -> int:
+        """How many rows of history are read, if there are so many."""
+        return 2 * self.reach + _SETTLING_ROWS
 
     @property
     def unit(self) -> float:
         """One scaled unit of the target, in its own units."""
         return self.scalers["target"][1, 0]
 
+    def _bent(self, values: pd.Series) -> pd.Series:
+        return np.arcsinh(values / self.knee) if self.knee else values
+
     def scale(self, values: pd.Series) -> pd.Series:
         """Values of the target, scaled."""
         shift, spread, _ = self.scalers["target"][:, 0]
-        return (values - shift) / spread
+        return (self._bent(values) - shift) / spread
 
     def unscale(self, values: np.ndarray) -> np.ndarray:
         """Scaled values of the target, in its own units."""
         shift, spread, _ = self.scalers["target"][:, 0]
-        return values * spread + shift
+        bent = values * spread + shift
+        if not self.knee:
+            return bent
+        return self.knee * np.sinh(np.clip(bent, -_FURTHEST, _FURTHEST))
 
     def _repaired(self, rows: pd.DataFrame) -> pd.DataFrame:
         return repair_outliers(rows) if self.repair else rows
@@ -165,7 +222,7 @@ class Features:
 
     def _seasons(self, filled: pd.Series, carried: pd.Series) -> dict[int, np.ndarray]:
         seasons = {}
-        for period, count in zip(self.periods, _SEASONS_AVERAGED, strict=False):
+        for period, count in self.seasons_averaged.items():
             last = carried.shift(period).fillna(carried.iloc[0])
             earlier = {ago: filled.shift(ago * period) for ago in range(1, count + 1)}
             usual = pd.DataFrame(earlier).mean(axis=1).fillna(last)
@@ -188,6 +245,7 @@ class Features:
         if self.limits:
             past = sound.within(past, self.limits["past"])
             past = sound.without_leaps(past, self.past_leaps)
+            past = sound.without_stalls(past, self.past_stalls)
             known = sound.nearly_within(stated, self.limits["known"])
         scaled_known = self._scaled(known, "known")
         effect = self.effect(scaled_known) if self.effect else np.zeros(len(frame))

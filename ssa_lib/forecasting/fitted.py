@@ -1,58 +1,70 @@
 """All that a fitted forecaster needs in order to forecast from the latest rows."""
 
 import warnings
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.forecasting.baselines import Baselines
-from ssa_lib.forecasting.effect import KnownEffect
-from ssa_lib.forecasting.features import Features
+from ssa_lib.forecasting import public_holidays
+from ssa_lib.forecasting.features import Features, Layout
+from ssa_lib.forecasting.format_2 import FixedWidths
 from ssa_lib.forecasting.guard import MANY_ERRORS, Guard
-from ssa_lib.forecasting.issuing import hours_of, interval
+from ssa_lib.forecasting.intervals import Intervals, Record, recorded_steps
+from ssa_lib.forecasting.issuing import NO_BOUNDS, Bounds, Guarded
+from ssa_lib.forecasting.learning import Learner
 from ssa_lib.forecasting.local_clock import model_steps
 from ssa_lib.forecasting.newer import with_coming, with_newer
-from ssa_lib.forecasting.origins import Origins
+from ssa_lib.forecasting.origins import Groundwork, Origins
 from ssa_lib.forecasting.present import present_at
 from ssa_lib.forecasting.readings import Readings
 from ssa_lib.forecasting.rows import require_known
+from ssa_lib.models.examples import Loss, ahead
 from ssa_lib.pipeline.estimator import team_as_plain, team_from_plain
-from ssa_lib.pipeline.intervals import HOURS
-from ssa_lib.pipeline.team import Team, predict
-from ssa_lib.tables import Encoder, Grid
+from ssa_lib.pipeline.team import Team, fit_member, predict
 
 _LEAST_SHARE_READ = 0.25  # of the rows that a model reads
 
 
 @dataclass
 class FittedForecaster:
-    """The models as refitted on all rows, and the last of those rows.
+    """The models as refitted on all rows, and those rows.
 
-    The defaults are those of a model that was saved in format 1.
+    The defaults are those of a model that was saved in an earlier format.
     """
 
-    features: Features
-    baselines: Baselines
-    spreads: dict[str, float]
+    groundworks: dict[str, Groundwork]  # by transform of the target
     teams: dict[str, Team]
-    widths: np.ndarray  # of the intervals, halved, for each step ahead
-    recent: pd.DataFrame  # ends with the rows to forecast
-    hourly: np.ndarray | None = None  # what a width is multiplied by, at each hour
+    rows: pd.DataFrame  # ends with the rows to forecast
     guard: Guard | None = None
     local: bool = False  # whether the models work on the local clock
+    bounds: Bounds = NO_BOUNDS
+    holidays: str | None = None
+    learner: Learner | None = None
+    intervals: Intervals | None = None
+    record: pd.DataFrame | None = None  # by origin: its reading, errors and heights
+    fixed_widths: FixedWidths | None = None
+
+    @property
+    def features(self) -> Features:
+        return self.groundworks["none"].features
 
     @property
     def horizon(self) -> int:
-        return self.baselines.horizon
+        return self.groundworks["none"].baselines.horizon
 
     @property
     def window(self) -> int:
         """The most rows that a model reads one by one."""
-        members = [team[0] for team in self.teams.values()]
+        members = [each for team in self.teams.values() for each in team]
         return max(each.params.get("window", self.features.lags) for each in members)
+
+    @property
+    def n_read(self) -> int:
+        """The latest rows, those to forecast included, that a forecast depends on."""
+        return self.features.memory + self.window + 2 * self.horizon + MANY_ERRORS
 
     def gap_doubts(self, readings: Readings) -> list[str]:
         """A warning, if a long gap lies within the last window."""
@@ -64,19 +76,34 @@ class FittedForecaster:
             f"of {self.window}. It was filled from earlier readings."
         ]
 
-    def rows_for(
-        self, frame: pd.DataFrame | None, future: pd.DataFrame | None
+    def _joined(
+        self,
+        stored: pd.DataFrame,
+        frame: pd.DataFrame | None,
+        future: pd.DataFrame | None = None,
     ) -> pd.DataFrame:
-        """The rows to forecast from, and then those to forecast."""
-        rows = self.recent
+        """The stored rows with the user's. The holidays are ours to supply."""
+        ours = [each for each in public_holidays.COLUMNS if each in stored]
+        rows = stored.drop(columns=ours if self.holidays else [])
         if frame is not None:
             rows = with_newer(rows, frame, self.features, self.horizon)
         if future is not None:
             rows = with_coming(rows, future, self.features, self.horizon)
+        if not self.holidays:
+            return rows
+        grid = self.features.grid
+        days = public_holidays.holiday_columns(rows.index, grid, self.holidays)
+        return rows.join(days[ours])
+
+    def rows_for(
+        self, frame: pd.DataFrame | None, future: pd.DataFrame | None
+    ) -> pd.DataFrame:
+        """The rows to forecast from, and then those to forecast."""
+        rows = self._joined(self.rows.iloc[-self.n_read :], frame, future)
         require_known(rows, self.features, self.horizon)
 
         past = rows[self.features.target].iloc[: -self.horizon]
-        n_stored = len(self.recent) - self.horizon
+        n_stored = len(self.rows) - self.horizon
         needed = min(max(self.features.reach, self.window), n_stored)
         found = past.iloc[-needed:].count()
         too_sparse = frame is not None and found < _LEAST_SHARE_READ * needed
@@ -86,54 +113,84 @@ class FittedForecaster:
                 f"{needed} steps of {self.features.grid}: "
                 "give earlier rows, at that step."
             )
-        return rows
+        return rows.iloc[-self.n_read :]
 
     def _steps(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
-        """The rows as the models see them, and how many of those are past."""
-        steps, _ = model_steps(rows, self.features.grid, self.horizon, self.local)
-        read = np.flatnonzero(steps[self.features.target].notna())
-        return steps, read[-1] + 1
+        features = self.features
+        steps, _, n_past = model_steps(
+            rows, features.target, features.grid, self.horizon, self.local
+        )
+        return steps, n_past
 
     def _latest_origins(self, steps: pd.DataFrame, n_origins: int) -> Origins:
-        readings = self.features.transform(steps, self.horizon)
-        n_past = len(readings.target)
+        n_past = len(steps) - self.horizon
         first_possible = min(max(self.window, self.features.lags), n_past) - 1
         origins = np.arange(max(first_possible, n_past - n_origins), n_past)
-        part = Origins(self.features, readings, self.baselines, origins)
-        part.spreads = self.spreads
-        return part
+        parts = {}
+        for transform, groundwork in self.groundworks.items():
+            readings = groundwork.features.transform(steps, self.horizon)
+            parts[transform] = Origins(groundwork, readings, origins)
+        for doubt in self.gap_doubts(readings):
+            warnings.warn(doubt, stacklevel=5)
+        return Origins.joined(parts, Loss())
 
     def last_origin(self, rows: pd.DataFrame) -> Origins:
         """The one origin from which the coming rows are forecast."""
         steps, n_past = self._steps(rows)
         return self._latest_origins(steps.iloc[: n_past + self.horizon], 1)
 
-    def _issue(self, name: str, steps: pd.DataFrame) -> pd.DataFrame:
-        """The last `horizon` steps, as a team or a baseline forecasts them."""
+    def keep_record(self, record: Record, steps: pd.DataFrame) -> None:
+        """Store the latest errors by time, with the readings that they are about."""
+        columns = np.column_stack([steps[self.features.target], *vars(record).values()])
+        self.record = pd.DataFrame(columns, steps.index).iloc[-self.n_read :]
+
+    def _issued(self, name: str, steps: pd.DataFrame) -> tuple[Guarded, Record]:
+        """The forecasts since the fit, and the errors of those and of the backtest."""
+        values = steps[self.features.target].to_numpy(float)
+        is_new = np.isfinite(values) & (self.record is not None)
+        if self.record is not None:
+            stored = self.record.reindex(steps.index).to_numpy(copy=True)
+            is_new &= steps.index >= self.record.index[0]
+            is_new &= values != stored[:, 0]
+        n_new = len(steps) - self.horizon - is_new.argmax() if is_new.any() else 0
+
         # The guard needs the latest errors of each step ahead.
-        part = self._latest_origins(steps, self.horizon + MANY_ERRORS)
-        for doubt in self.gap_doubts(part.readings):
-            warnings.warn(doubt, stacklevel=4)
+        part = self._latest_origins(steps, n_new + self.horizon + MANY_ERRORS)
         if name in self.teams:
-            forecasts = predict(self.teams[name], part)
+            own = predict(self.teams[name], part)
         else:
-            forecasts = part.baseline_forecasts()[name]
+            own = part.baseline_forecasts()[name]
+        issued = Guarded.of(own, present_at(part), self.guard, self.bounds)
+        actual = ahead(np.where(is_new, values, np.nan), part.origins, self.horizon)
+        record = issued.record(actual, len(steps))
+        if self.record is not None:
+            errors, heights = np.hsplit(stored[:, 1:], 2)
+            times = np.arange(len(steps))[:, None] + recorded_steps(self.horizon)
+            still_holds = ~is_new.take(times, mode="clip")
+            record.errors[still_holds] = errors[still_holds]
+            record.heights[still_holds] = heights[still_holds]
+        return issued, record
 
-        widths = self.widths
-        if self.hourly is not None:
-            widths = widths * self.hourly[hours_of(part)[-self.horizon :] % HOURS]
-        if self.guard:
-            forecasts, widening = self.guard.apply(forecasts, present_at(part))
-            widths = widths + widening[-1]
-        columns = interval(forecasts[-1], widths, part.floor[-1])
-        return pd.DataFrame(columns, steps.index[-self.horizon :])
+    def _issue(
+        self, name: str, steps: pd.DataFrame, levels: dict[str, float]
+    ) -> pd.DataFrame:
+        """The last `horizon` steps, as a team or a baseline forecasts them."""
+        issued, record = self._issued(name, steps)
+        times = steps.index[-self.horizon :]
+        if self.fixed_widths:
+            return self.fixed_widths.table(issued, times, levels)
+        assert self.intervals
+        columns = issued.columns(slice(-1, None), self.intervals, record, levels)
+        return pd.DataFrame({name: each[0] for name, each in columns.items()}, times)
 
-    def forecast(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
-        """The forecast and its bounds for the last `horizon` rows."""
+    def forecast(
+        self, name: str, rows: pd.DataFrame, levels: dict[str, float]
+    ) -> pd.DataFrame:
+        """The forecast and its quantiles for the last `horizon` rows."""
         times = rows.index[-self.horizon :].rename("time")
         wanted = times.tz_localize(None) if self.local else times
         steps, n_past = self._steps(rows)
-        issued = self._issue(name, steps.iloc[: n_past + self.horizon])
+        issued = self._issue(name, steps.iloc[: n_past + self.horizon], levels)
 
         # A skipped hour has used up some steps. Go on from their forecasts.
         target = self.features.target
@@ -142,35 +199,58 @@ class FittedForecaster:
             n_past += min(n_short, self.horizon)
             assumed = issued["forecast"].reindex(steps.index[:n_past])
             steps[target] = steps[target].fillna(assumed)
-            further = self._issue(name, steps.iloc[: n_past + self.horizon])
+            further = self._issue(name, steps.iloc[: n_past + self.horizon], levels)
             issued = issued.combine_first(further)
         return issued.reindex(wanted, method="bfill").set_axis(times)
 
+    def updated(self, name: str, frame: pd.DataFrame) -> Self:
+        """The same team, with the same shares, refitted on the newer rows too."""
+        if self.learner is None:
+            raise InputError(
+                "This model was saved without the rows that it learnt from, which "
+                "`update` needs: fit it again on the whole table."
+            )
+        rows = self._joined(self.rows, frame)
+        if rows.index[0] > self.rows.index[0] or rows.index[-1] < self.rows.index[-1]:
+            raise InputError(
+                f"The rows given end at {rows.index[-self.horizon - 1]}, and the "
+                f"model's at {self.rows.index[-self.horizon - 1]}: `update` takes rows "
+                "that follow on from its own, so give those, or the whole table."
+            )
+        steps, n_past = self._steps(rows)
+        steps = steps.iloc[: n_past + self.horizon]
+        latest = steps.iloc[-self.n_read :]
+        _, record = self._issued(name, latest)
+
+        like = (self.features, self.groundworks["none"].baselines)
+        part = self.learner.all_rows(steps, like)
+        team = [each.with_state(fit_member(each, part)) for each in self.teams[name]]
+        updated = replace(
+            self, groundworks=part.groundworks(), teams={name: team}, rows=rows
+        )
+        updated.keep_record(record, latest)
+        return updated
+
     def as_plain(self) -> dict[str, Any]:
         """In a form that can be saved."""
-        return vars(self) | {
-            "features": asdict(self.features),
-            "baselines": asdict(self.baselines),
-            "teams": {name: team_as_plain(team) for name, team in self.teams.items()},
-            "guard": asdict(self.guard) if self.guard else None,
-        }
+        plain = asdict(replace(self, teams={}))
+        teams = {name: team_as_plain(team) for name, team in self.teams.items()}
+        return plain | {"teams": teams}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         """The reverse of `as_plain`."""
-        features = dict(plain["features"])
-        features["grid"] = Grid(**features["grid"])
-        features["past"] = Encoder(**features["past"])
-        features["known"] = Encoder(**features["known"])
-        if features.get("effect"):
-            features["effect"] = KnownEffect(**features["effect"])
-
-        parts = dict(plain)
-        parts["features"] = Features(**features)
-        parts["baselines"] = Baselines(**plain["baselines"])
-        parts["teams"] = {
-            name: team_from_plain(team) for name, team in plain["teams"].items()
+        self = cls(**plain)
+        groundworks = plain["groundworks"].items()
+        self.groundworks = {
+            key: Groundwork.from_plain(each) for key, each in groundworks
         }
-        if plain.get("guard"):
-            parts["guard"] = Guard(**plain["guard"])
-        return cls(**parts)
+        teams = plain["teams"].items()
+        self.teams = {name: team_from_plain(team) for name, team in teams}
+        kinds = {"guard": Guard, "intervals": Intervals, "fixed_widths": FixedWidths}
+        for name, kind in kinds.items():
+            if plain.get(name):
+                setattr(self, name, kind(**plain[name]))
+        if learner := plain.get("learner"):
+            self.learner = Learner(**learner | {"layout": Layout(**learner["layout"])})
+        return self

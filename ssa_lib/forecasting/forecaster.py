@@ -1,35 +1,40 @@
 """`Forecaster`: from a table of readings to a tuned, honestly scored forecast."""
 
 import warnings
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting import backtest
+from ssa_lib.forecasting.blend_task import BlendTask
 from ssa_lib.forecasting.fitted import FittedForecaster
-from ssa_lib.forecasting.issuing import Issued, issue
+from ssa_lib.forecasting.issuing import quantile_levels
 from ssa_lib.forecasting.origins import Origins
+from ssa_lib.forecasting.outcome import Outcome
 from ssa_lib.forecasting.rows import require_known
-from ssa_lib.forecasting.settings import ForecastSettings, model_name
+from ssa_lib.forecasting.settings import (
+    ForecastSettings,
+    check_quantiles,
+    is_blend,
+    model_name,
+)
 from ssa_lib.forecasting.task import ForecastTask
 from ssa_lib.models.sequence import SequenceFamily
 from ssa_lib.pipeline import steps
 from ssa_lib.pipeline.estimator import Estimator, require_no_y
 from ssa_lib.pipeline.selection import SEARCHED
-from ssa_lib.pipeline.team import Team
+from ssa_lib.pipeline.team import Team, family_shares
 from ssa_lib.threads import one_thread
 
 if TYPE_CHECKING:
     import keras
 
-_SPARE_ROWS = 1000  # kept for filling and outlier repair to look back on
-_Value = TypeVar("_Value")
-
 
 class Forecaster(ForecastSettings, Estimator):
-    """Forecast one column of a table with a tuned network or regressor.
+    """Forecast one column of a table with a tuned blend of models, or with one.
 
     `fit` splits the rows in time, makes every choice on the validation part, scores
     once on the test part, and then refits on all rows.
@@ -40,8 +45,8 @@ class Forecaster(ForecastSettings, Estimator):
         network: "lstm", "cnn-lstm", "gru", "bilstm", "attention", or a function
             `build(params, input_shape, horizon)` that returns a Keras model. It is
             trained with Adam, whatever it was compiled with. You get the network that
-            you name. By default an LSTM is tuned, and you get a
-            simpler model if one validates better.
+            you name. If you name no model, the search ranges over five families,
+            and you get a blend of its best trials.
         n_trials: Trials of the search.
         seed: On one machine, the same seed gives the same model, whatever `n_jobs` is.
             Another kind of processor rounds differently, which can change the result
@@ -52,9 +57,16 @@ class Forecaster(ForecastSettings, Estimator):
             not made from the target's future. A named one is used, or refused.
         known: Columns known in advance, such as a holiday flag or a weather forecast.
         split: Shares of the training, validation and test parts.
+        holidays: A country, such as "CN" or "US", or a region, such as "DE-BY". Its
+            holidays and moved working days become known inputs.
         coverage: The share of values that the prediction intervals should hold.
+        quantiles: Levels such as `[0.1, 0.9]`. Each adds a column, such as `q0.1`, to
+            the backtest and to what `predict` gives.
+        bounds: The lowest and highest possible values, such as `(0, 2050)` for a
+            turbine. Either may be None. Forecasts and quantiles keep to them.
         recipe: "corrected" lets the model correct a simple forecast. "plain" is the
-            published recipe: scaled levels in, scaled levels out.
+            published recipe, on an LSTM unless you name another model: scaled levels
+            in, scaled levels out.
         layers: 1 or 2 recurrent layers.
         loss: "mse" or "mae".
         scaling: "zscore" or "minmax". By default, min-max in the plain recipe only.
@@ -65,6 +77,7 @@ class Forecaster(ForecastSettings, Estimator):
         space: Optuna distributions or fixed values by name, in place of the default
             ones or, for your own model, beside them.
         epochs: The most epochs of a network's training. A trial gets a third of them.
+            In a blend, the LSTM trains for at most 4.
         optimizer: Any of `tune`'s. "nsga2" searches error against size; see
             `study_.best_trials`.
         options: Further arguments of `tune`, such as `{"n_birds": 20}`.
@@ -79,11 +92,13 @@ class Forecaster(ForecastSettings, Estimator):
             each rival's.
         step_scores_: Test RMSE and interval coverage by step of the horizon.
         validation_: Each model's validation RMSE, or MAE for that loss.
-        chosen_: "network" or "regressor", or the rival that validated better.
-        best_params_: The winner's parameters.
+        chosen_: The searched model's row in the scores: "blend", "network" or
+            "regressor".
+        best_params_: The parameters of the finalist that validated best.
         study_: The search.
-        finalists_: The best trials, trained in full on fresh seeds.
-        history_: The winning network's loss after each epoch.
+        finalists_: The best trials, trained in full. In a blend, each has a `share`.
+        refits_: The origins at which the backtest's models were fitted.
+        history_: A named network's loss after each epoch.
         split_: The three parts.
         periods_: The periods used, in steps.
         left_out_: Columns that could not be used, with the reason.
@@ -96,9 +111,13 @@ class Forecaster(ForecastSettings, Estimator):
     _settings_class = ForecastSettings
     settings_: ForecastSettings
 
+    def _task(self, frame: pd.DataFrame) -> ForecastTask:
+        settings = self._copy_settings()
+        return (BlendTask if is_blend(settings) else ForecastTask)(frame, settings)
+
     def check(self, frame: pd.DataFrame) -> ForecastTask:
         """Raise, without training, any error that `fit(frame).predict()` would."""
-        task = ForecastTask(frame, self._copy_settings())
+        task = self._task(frame)
         if task.series.layout.known:
             features = task.features_before(task.parts["test"].stop)
             require_known(task.rows, features, task.horizon)
@@ -108,26 +127,27 @@ class Forecaster(ForecastSettings, Estimator):
         """Search, score and refit. The target is a column of `frame`."""
         require_no_y(y)
         with one_thread():
-            task = ForecastTask(frame, self._copy_settings())
+            task = self._task(frame)
             suspicions = task.series.suspicions(task.features.past, task.features.known)
             for suspicion in suspicions:
                 warnings.warn(suspicion, stacklevel=2)
             result = steps.run(task)
-            issued = issue(task, result)
+            outcome = Outcome(task, result)
+            forecasts = outcome.backtest()
+            fitted = outcome.fitted()
 
-        name = model_name(task.settings)
-        chosen = result.selection.chosen
-        columns = _renamed(issued.columns, name)
-        forecasts = backtest.table(task.series.times, task.origins["test"], columns)
-        validation = task.validation_errors(result.selection).rename({SEARCHED: name})
-        fitted = _fitted(task, result, issued)
+        validation = task.validation_errors(result.selection)
+        parts = [fold.held_out for fold in result.test_folds]
+        refits = [part.origins[0] for part in parts if isinstance(part, Origins)]
 
         self._keep_search(frame, task.settings, result)
         self._fitted = fitted
-        self.chosen_ = name if chosen == SEARCHED else chosen
+        self.chosen_ = outcome.name
         self.backtest_ = forecasts
+        self.refits_ = pd.Series(task.series.times[refits], name="origin")
         self.scores_ = backtest.scores(forecasts)
         self.step_scores_ = backtest.step_scores(forecasts)
+        validation = validation.rename({SEARCHED: outcome.name})
         self.validation_ = validation.sort_values(kind="stable")
         self.warnings_ = suspicions + fitted.gap_doubts(task.readings)
         self.split_ = task.split_table()
@@ -135,31 +155,56 @@ class Forecaster(ForecastSettings, Estimator):
         self.left_out_ = task.series.left_out | fitted.features.past.left_out
         return self
 
+    @property
+    def shares_(self) -> pd.Series:
+        """Each family's share of the forecast."""
+        if not hasattr(self, "_fitted"):
+            raise AttributeError("shares_ is set by fit.")
+        return family_shares(self._searched_team())
+
     def predict(
-        self, frame: pd.DataFrame | None = None, future: pd.DataFrame | None = None
+        self,
+        frame: pd.DataFrame | None = None,
+        future: pd.DataFrame | None = None,
+        quantiles: Sequence[float] | None = None,
     ) -> pd.DataFrame:
         """The `forecast`, `lower` and `upper` for the steps after the last reading.
 
         `frame` holds newer rows; by default the fitted ones are used. The coming values
         of `known` columns are read from rows after the last reading, or from `future`.
+        `quantiles` takes the place of those that the model was made with.
         """
         self._require_fitted()
-        rows = self._fitted.rows_for(frame, future)
-        return self._fitted.forecast(self.chosen_, rows)
+        quantiles = self.settings_.quantiles if quantiles is None else quantiles
+        check_quantiles(quantiles)
+        levels = quantile_levels(self.settings_.coverage, quantiles)
+        with one_thread():
+            rows = self._fitted.rows_for(frame, future)
+            return self._fitted.forecast(self.chosen_, rows, levels)
+
+    def update(self, newer: pd.DataFrame) -> Self:
+        """Learn from newer rows too, without a new search.
+
+        The same models are refitted, with the same parameters and shares, and the new
+        errors join those that set the intervals. The scores stay those of `fit`.
+        """
+        self._require_fitted()
+        with one_thread():
+            self._fitted = self._fitted.updated(self.chosen_, newer)
+        return self
 
     def verdict(self) -> str:
         """What the test part showed, in plain words."""
-        self._require_fitted()
-        member = self._searched_team()[0]
-        findings = backtest.verdict(
-            self.backtest_,
-            self.chosen_,
-            member.family.label,
-            member.params["base"],
-            self.settings_.coverage,
-        )
-        cautions = backtest.cautions(self.backtest_, self.settings_.horizon)
-        return " ".join([findings, *cautions, *self.warnings_])
+        team = self._searched_team()
+        settings = self.settings_
+        label = team[0].family.label
+        sentences = [
+            backtest.whose(self.chosen_, team),
+            backtest.verdict(self.backtest_, self.chosen_, label, settings.coverage),
+            *backtest.learning(len(self.refits_)),
+            *backtest.cautions(self.backtest_, settings.horizon),
+        ]
+        return " ".join(sentences + self.warnings_)
 
     def _searched_team(self) -> Team:
         self._require_fitted()
@@ -167,10 +212,11 @@ class Forecaster(ForecastSettings, Estimator):
 
     def _network_family(self) -> SequenceFamily:
         family = self._searched_team()[0].family
-        if not isinstance(family, SequenceFamily):
+        if self.chosen_ == "blend" or not isinstance(family, SequenceFamily):
+            label = "a blend" if self.chosen_ == "blend" else family.label
             raise InputError(
-                f"This forecaster's model is {family.label}, which has no Keras form: "
-                "fit one with network=... instead."
+                f"This forecaster's model is {label}, which has no Keras form: "
+                "fit one with network='lstm', or another network, instead."
             )
         return family
 
@@ -188,7 +234,7 @@ class Forecaster(ForecastSettings, Estimator):
         self._network_family()
         params = self._searched_team()[0].params
         origin = self._fitted.last_origin(self._fitted.rows_for(frame, future))
-        window, known = origin.windows(params, slice(None))[:]
+        window, known = origin.windows(params)[:]
         offset, scale = origin.offset_and_unit(params)
         x = [window, known] if known.size else window
         return x, offset, scale
@@ -198,29 +244,3 @@ class Forecaster(ForecastSettings, Estimator):
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._fitted = FittedForecaster.from_plain(state)
-
-
-def _renamed(by_model: dict[str, _Value], name: str) -> dict[str, _Value]:
-    """The searched model goes by `name` in all that a user sees."""
-    return {name if key == SEARCHED else key: each for key, each in by_model.items()}
-
-
-def _fitted(
-    task: ForecastTask, result: steps.Result, issued: Issued
-) -> FittedForecaster:
-    part = result.all_rows
-    assert isinstance(part, Origins)
-    features = part.features
-    n_kept = features.reach + task.longest_window + 2 * task.horizon + _SPARE_ROWS
-    columns = [features.target, *features.past.columns, *features.known.columns]
-    return FittedForecaster(
-        features=features,
-        baselines=part.baselines,
-        spreads=part.spreads,
-        teams=_renamed(result.fitted, model_name(task.settings)),
-        widths=issued.widths,
-        recent=task.rows.iloc[-n_kept:][columns],
-        hourly=issued.hourly,
-        guard=issued.guard,
-        local=task.series.local,
-    )

@@ -31,7 +31,7 @@ _ALARMS = {_FEW_ERRORS: 3.0, MANY_ERRORS: 1.5}
 _USUAL_QUANTILE = 0.95
 _CLEARLY = 3**2  # a third of the error: a holiday passes, and seldom gives so much
 _FAR = 2.0  # times the simple forecast's usual error
-_WIDENING = 1.645  # times an error's size: 90% of a normal curve
+WIDENING = 1.645  # times an error's size: 90% of a normal curve
 
 
 @dataclass
@@ -45,6 +45,14 @@ class Present:
     highest: np.ndarray
     doubt: np.ndarray  # the error that stale or wild inputs may add
     at_rest: np.ndarray  # the value at which the series rests at that time, or NaN
+    floor: np.ndarray  # (origin, 1)
+    recent_range: np.ndarray  # (origin, 2): the lowest and highest of some periods
+
+    @classmethod
+    def joined(cls, presents: list[Self]) -> Self:
+        """Several, one below the other."""
+        by_field = zip(*(vars(each).values() for each in presents), strict=True)
+        return cls(*map(np.concatenate, by_field))
 
     def latest_mse(self, forecasts: np.ndarray, n_errors: int) -> np.ndarray:
         """For each step, the MSE of the latest errors that were known at the origin."""
@@ -83,21 +91,14 @@ class Guard:
         cls, forecasts: np.ndarray, presents: list[Present], corrects: bool
     ) -> Self:
         """Learn from the forecasts of one or more parts, stacked."""
-        actual = np.vstack([each.actual for each in presents])
-        simple = np.vstack([each.simple for each in presents])
-        at_rest = np.vstack([each.at_rest for each in presents])
-        gain = (forecasts - actual) ** 2 - (at_rest - actual) ** 2
+        present = Present.joined(presents)
+        actual = present.actual
+        gain = (forecasts - actual) ** 2 - (present.at_rest - actual) ** 2
         rests = bool(np.nansum(gain) > 0)
         ends = np.cumsum([len(each.origins) for each in presents])[:-1]
         usual = _usual(np.split(forecasts - actual, ends))
-        usual_simple = _usual(np.split(simple - actual, ends))
+        usual_simple = _usual(np.split(present.simple - actual, ends))
         return cls(usual, usual_simple, rests, corrects)
-
-    def rested(self, forecasts: np.ndarray, present: Present) -> np.ndarray:
-        """The forecasts after the fourth rule."""
-        if not (self.rests and self.corrects):
-            return forecasts
-        return np.where(np.isnan(present.at_rest), forecasts, present.at_rest)
 
     def _alarming(
         self, forecasts: np.ndarray, present: Present, n_errors: int
@@ -113,7 +114,7 @@ class Guard:
     def apply(
         self, forecasts: np.ndarray, present: Present
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The forecasts to issue, and how much to add to their half-widths."""
+        """The forecasts to issue, and the size of the further error to allow for."""
         own, simple = self._alarming(forecasts, present, _FEW_ERRORS)
         lead = own - _CLEARLY * simple
         pull = np.divide(lead, own, out=np.zeros_like(own), where=lead > 0)
@@ -127,10 +128,11 @@ class Guard:
         highest = np.maximum(present.highest, present.simple + margin)
         bounded = np.clip(steadied, lowest, highest)
 
-        widening = _WIDENING * np.hypot(surprise, present.doubt)
-        widening += np.abs(steadied - bounded)
+        doubt = np.hypot(surprise, present.doubt)
+        doubt += np.abs(steadied - bounded) / WIDENING
         if not self.corrects:
-            return forecasts, widening + np.abs(forecasts - steadied)
-        if self.rests:
-            widening[np.isfinite(present.at_rest)] = 0
-        return self.rested(bounded, present), widening
+            return forecasts, doubt + np.abs(forecasts - steadied) / WIDENING
+        if not self.rests:
+            return bounded, doubt
+        at_rest = np.isfinite(present.at_rest)
+        return np.where(at_rest, present.at_rest, bounded), doubt * ~at_rest

@@ -1,13 +1,11 @@
-"""What the models read: a network a window of rows, and a regressor one row."""
+"""The rows of a network's window."""
 
 import numpy as np
 
 from ssa_lib.forecasting.features import Features
 from ssa_lib.forecasting.readings import Readings
-from ssa_lib.models.examples import behind
 
 _WEEKEND_START = 5 / 7  # of the week
-_NEWEST_LAGS = 6  # that a regressor reads one by one
 _DAILY_HARMONICS = 2  # a day often has two peaks
 
 
@@ -27,7 +25,7 @@ def network_rows(features: Features, readings: Readings, inputs: str) -> np.ndar
     changes = np.diff(levels, axis=0, prepend=levels[:1])
     changes[:, 0] /= usual_change
     columns.append(changes)
-    columns += _calendar(features, readings, np.arange(n_rows))
+    columns += calendar_columns(features, readings, np.arange(n_rows))
     for season in readings.seasons.values():
         usual = season[:, 1]
         how_today_differs = readings.target - usual[:n_rows]
@@ -37,9 +35,10 @@ def network_rows(features: Features, readings: Readings, inputs: str) -> np.ndar
     return np.column_stack(columns).astype(np.float32)
 
 
-def _calendar(
+def calendar_columns(
     features: Features, readings: Readings, rows: np.ndarray
 ) -> list[np.ndarray]:
+    """Waves of each cycle, and a flag for the weekend."""
     columns = []
     for cycle in features.cycles:
         harmonics = _DAILY_HARMONICS if cycle == "day" else 1
@@ -47,36 +46,3 @@ def _calendar(
     if "week" in features.cycles:
         columns.append(readings.clock["week"][rows] >= _WEEKEND_START)
     return columns
-
-
-def regressor_rows(
-    features: Features,
-    readings: Readings,
-    origins: np.ndarray,
-    steps: np.ndarray,
-    base: np.ndarray,
-) -> np.ndarray:
-    """A row for each pair of an origin and a step ahead, whose `base` is given.
-
-    The columns describe the time that is forecast, so one regressor with one output
-    serves every step. Values of the target are taken relative to the last one.
-    """
-    times = origins + steps
-    now = readings.target[origins]
-    recent = behind(readings.target, origins, features.lags) - now[:, None]
-    columns = [steps / np.float64(features.lags), now, base - now]
-    columns.append(recent[:, -1 - _NEWEST_LAGS : -1])
-    columns += [recent.mean(axis=1), recent.std(axis=1)]
-
-    for period, season in readings.seasons.items():
-        # Further than a period ahead, the last period's value is not yet known.
-        same_phase = origins + (steps - 1) % period + 1
-        columns.append(season[same_phase] - now[:, None])
-        columns.append(now[:, None] - season[origins])
-    columns += _calendar(features, readings, times)
-
-    columns.append(readings.past[origins])
-    columns.append(readings.past[origins] - readings.past[origins - 1])
-    columns.append(readings.known[times])
-    columns.append(readings.known[times] - readings.known[origins])
-    return np.column_stack(columns)

@@ -4,6 +4,8 @@ The models see every day with the same steps: the skipped hour repeats the readi
 before it, and the repeated hour comes once.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -50,14 +52,15 @@ def _on_local_clock(rows: pd.DataFrame, grid: Grid) -> tuple[pd.DataFrame, pd.In
 
 
 def model_steps(
-    rows: pd.DataFrame, grid: Grid, horizon: int, local: bool
-) -> tuple[pd.DataFrame, pd.Index]:
-    """The rows as the models see them, and each one's real time.
+    rows: pd.DataFrame, target: Any, grid: Grid, horizon: int, local: bool
+) -> tuple[pd.DataFrame, pd.Index, int]:
+    """The rows as the models see them, each one's real time, and how many are past.
 
     `rows` ends with `horizon` to forecast. On the local clock a few more follow, since
     a repeated hour among those counts once.
     """
-    if not local or not grid.seconds:
-        return rows, rows.index
-    spare = grid.after(rows.index[-1], int(CLOCK_CHANGE // grid.seconds))
-    return _on_local_clock(rows.reindex(rows.index.append(spare)), grid)
+    steps, times = rows, rows.index
+    if local and grid.seconds:
+        spare = grid.after(rows.index[-1], int(CLOCK_CHANGE // grid.seconds))
+        steps, times = _on_local_clock(rows.reindex(rows.index.append(spare)), grid)
+    return steps, times, int(np.flatnonzero(steps[target].notna())[-1]) + 1

@@ -87,7 +87,8 @@ def with_coming(
     rows: pd.DataFrame, future: pd.DataFrame, features: Features, horizon: int
 ) -> pd.DataFrame:
     """`rows`, with the known columns' coming values taken from `future`."""
-    coming = features.grid.align(_own_columns(future, features.known.columns))
+    known = [name for name in features.known.columns if name in rows]
+    coming = features.grid.align(_own_columns(future, known))
     times = rows.index[-horizon:]
     if features.grid.seconds:
         coming = coming.reindex(times)

@@ -6,21 +6,25 @@ A model does not learn the series itself. It learns what a simple forecast, its
 
 import copy
 from collections.abc import Iterable
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ssa_lib.forecasting import format_2
 from ssa_lib.forecasting.baselines import NAIVE, Baselines
 from ssa_lib.forecasting.features import Features
-from ssa_lib.forecasting.inputs import network_rows, regressor_rows
+from ssa_lib.forecasting.inputs import network_rows
 from ssa_lib.forecasting.readings import Readings
-from ssa_lib.models.examples import Examples, Loss, Windows, ahead
+from ssa_lib.forecasting.step_table import StepTable, running_mean
+from ssa_lib.models.examples import Examples, History, Loss, Windows, ahead
 from ssa_lib.models.family import Params, State
 from ssa_lib.pipeline.team import Member, Part
 
 _SMALLEST_SPREAD = 1e-6  # a base may be exact
-_TABLE_ROWS_AT_ONCE = 50_000
+_CELLS_AT_ONCE = 30_000
+_STEPS_LEARNT = 8  # from each window, by a head that reads the step table
 
 
 def forecast_error(loss: str, errors: np.ndarray) -> dict[str, float]:
@@ -29,16 +33,19 @@ def forecast_error(loss: str, errors: np.ndarray) -> dict[str, float]:
     return {"error": mean**0.5 if loss == "mse" else mean}
 
 
-def window_inputs(
-    features: Features, readings: Readings, origins: np.ndarray, params: Params
-) -> Windows:
-    """What a network with these parameters reads at each origin."""
-    inputs = params["inputs"]
-    if inputs not in readings.network_rows:
-        readings.network_rows[inputs] = network_rows(features, readings, inputs)
-    rows = readings.network_rows[inputs]
-    known = readings.known.astype(np.float32)
-    return Windows(rows, origins, params["window"], known, readings.known_steps)
+@dataclass
+class Groundwork:
+    """What the models of one transform of the target stand on."""
+
+    features: Features
+    baselines: Baselines
+    spreads: dict[str, float]  # by base: the size of its residuals
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        """The reverse of `asdict`."""
+        features = Features.from_plain(plain["features"])
+        return cls(features, Baselines(**plain["baselines"]), plain["spreads"])
 
 
 class Origins(Part):
@@ -47,40 +54,61 @@ class Origins(Part):
     floor: np.ndarray
 
     def __init__(
-        self,
-        features: Features,
-        readings: Readings,
-        baselines: Baselines,
-        origins: np.ndarray,
+        self, groundwork: Groundwork, readings: Readings, origins: np.ndarray
     ) -> None:
-        self.features = features
+        self.groundwork = groundwork
+        self.features = groundwork.features
+        self.baselines = groundwork.baselines
+        self.spreads = groundwork.spreads
         self.readings = readings
-        self.baselines = baselines
         self.origins = origins
-        self.horizon = baselines.horizon
+        self.horizon = self.baselines.horizon
         self.shape = (len(origins), self.horizon)
         self.loss = Loss()
-        self.spreads: dict[str, float] = {}  # by base: the size of its residuals
         self.most_examples: int | None = None
-        self._regressions = baselines.regressions(readings, origins)
+        self.logged: Origins | None = None  # the same origins, of the logarithm
+        self._regressions = self.baselines.regressions(readings, origins)
 
         # A series that has lately gone below its floor has none.
+        features = self.features
         recent = pd.Series(readings.raw).rolling(features.reach, min_periods=1)
         lowest = features.unscale(recent.min().to_numpy()[origins, None])
         broken = lowest < features.floor - features.floor_margin
         self.floor = np.where(broken, -np.inf, features.floor)
 
-    def at(self, origins: np.ndarray, readings: Readings) -> "Origins":
-        """Later origins of the series, scaled by what was learnt from these."""
-        other = Origins(self.features, readings, self.baselines, origins)
-        other.loss = self.loss
-        other.spreads = self.spreads
-        return other
+    @staticmethod
+    def joined(by_transform: dict[str, "Origins"], loss: Loss) -> "Origins":
+        """The untransformed origins, which hand a member on if it wants the others."""
+        for each in by_transform.values():
+            each.loss = loss
+        plain = by_transform["none"]
+        plain.logged = by_transform.get("log")
+        return plain
+
+    def groundworks(self) -> dict[str, Groundwork]:
+        """By transform."""
+        logged = {"log": self.logged.groundwork} if self.logged else {}
+        return {"none": self.groundwork} | logged
+
+    def _seen_by(self, member: Member) -> "Origins":
+        wants_log = member.params.get("transform") == "log"
+        return self.logged if wants_log and self.logged else self
 
     def with_at_most(self, n_examples: int) -> Self:
         """The same origins, of which `examples` gives only a random sample."""
         other = copy.copy(self)
-        other.most_examples = min(n_examples, self.most_examples or n_examples)
+        other.most_examples = n_examples
+        return other
+
+    def only(self, places: np.ndarray | slice) -> Self:
+        """Some of these origins."""
+        other = copy.copy(self)
+        other.origins = self.origins[places]
+        other.shape = (len(other.origins), self.horizon)
+        other.floor = self.floor[places]
+        regressions = self._regressions.items()
+        other._regressions = {name: each[places] for name, each in regressions}
+        other.logged = self.logged.only(places) if self.logged else None
         return other
 
     def in_units(self, values: np.ndarray) -> np.ndarray:
@@ -92,6 +120,9 @@ class Origins(Part):
         """A simple forecast."""
         if name == "none":
             return np.zeros(self.shape)
+        if name == "mean":
+            means = running_mean(self.readings.target, self.features.main_period)
+            return np.broadcast_to(means[self.origins, None], self.shape)
         if name in NAIVE:
             return self.baselines.naive(name, self.readings.target, self.origins)
         return self._regressions[name]
@@ -113,7 +144,7 @@ class Origins(Part):
 
     def learn_spreads(self, bases: Iterable[str]) -> None:
         """Measure the residuals, so that a model sees them at a size of about 1."""
-        for base in bases:
+        for base in dict.fromkeys([*bases, "mean"]):
             size = 1.0 if base == "none" else Loss().mean(self.residuals(base)) ** 0.5
             self.spreads[base] = max(_SMALLEST_SPREAD, size)
 
@@ -122,49 +153,111 @@ class Origins(Part):
         offset = self.in_units(self.base(params["base"]))
         return offset, self.spreads[params["base"]] * self.features.unit
 
-    def windows(self, params: Params, chosen: slice | np.ndarray) -> Windows:
-        """A network's inputs at some of the origins."""
-        return window_inputs(self.features, self.readings, self.origins[chosen], params)
-
-    def _table(self, base: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """A regressor's inputs: a row for each chosen cell of the forecasts."""
-        places, columns = np.divmod(cells, self.horizon)
+    def _table(
+        self, params: Params, places: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        """A row for each of these cells of the forecasts."""
+        base = self.base(params["base"])[places, columns]
         origins = self.origins[places]
-        return regressor_rows(
-            self.features, self.readings, origins, columns + 1, base[places, columns]
-        )
+        if "inputs" not in params:
+            return format_2.regressor_rows(
+                self.features, self.readings, origins, columns, base
+            )
+        table = StepTable(self.features, self.readings, origins, columns + 1)
+        return table.rows(base, self.spreads["mean"], params)
+
+    def windows(self, params: Params, columns: np.ndarray | None = None) -> Windows:
+        """A network's inputs. A head that reads the step table gets these `columns`."""
+        readings = self.readings
+        inputs = params["inputs"]
+        if inputs not in readings.network_rows:
+            rows = network_rows(self.features, readings, inputs)
+            readings.network_rows[inputs] = rows
+        known = readings.known.astype(np.float32)
+        rows = readings.network_rows[inputs]
+        x = Windows(rows, self.origins, params["window"], known, readings.known_steps)
+        if params.get("head") != "steps":
+            return x
+        if columns is None:
+            columns = np.broadcast_to(np.arange(self.horizon), self.shape)
+        places = np.repeat(np.arange(len(columns)), columns.shape[1])
+        table = self._table(params, places, columns.ravel())
+        return replace(x, step_table=table.reshape(*columns.shape, -1))
+
+    def _history(self) -> History:
+        """The series, from far enough back for smoothing to have settled."""
+        start = max(0, self.origins[0] - self.features.memory)
+        values = self.readings.target[start : self.origins[-1] + 1]
+        origins = self.origins - start
+        return History(values, origins, self.features.periods, self.horizon)
 
     def examples(self, member: Member) -> Examples:
-        base = member.params["base"]
-        wanted = self.residuals(base) / self.spreads[base]
-        unit = self.spreads[base] * self.features.unit
-        rng = np.random.default_rng(0)  # every trial must get the same sample
+        part = self._seen_by(member)
+        limits = [self.most_examples, member.params.get("most_examples")]
+        most = min(filter(None, limits), default=part.shape[0] * part.shape[1])
+        if member.family.reads_history:
+            return part._history_examples(most)
         if member.family.reads_windows:
-            chosen = np.arange(len(wanted))
-            if self.most_examples:
-                chosen = rng.permutation(chosen)[: self.most_examples]
-            x = self.windows(member.params, chosen)
-            return Examples(x, wanted[chosen], self.loss, unit)
+            return part._window_examples(member.params, most)
+        return part._table_examples(member.params, most)
 
-        cells = np.flatnonzero(np.isfinite(wanted))
-        if self.most_examples and len(cells) > self.most_examples:
-            cells = np.sort(rng.choice(cells, self.most_examples, replace=False))
-        y = wanted.reshape(-1, 1)[cells].astype(float)
-        return Examples(self._table(self.base(base), cells), y, self.loss, unit)
+    def _history_examples(self, most: int) -> Examples:
+        recent = self.origins > self.origins[-1] - self.features.memory
+        part = self.only(sample(np.flatnonzero(recent), most))
+        y = part.residuals("none")
+        return Examples(part._history(), y, self.loss, self.features.unit)
+
+    def _scaled_examples(
+        self, x: np.ndarray | Windows, residuals: np.ndarray, base: str
+    ) -> Examples:
+        spread = self.spreads[base]
+        unit = spread * self.features.unit
+        n_cases = len(self.origins)
+        return Examples(x, residuals / spread, self.loss, unit, n_cases=n_cases)
+
+    def _window_examples(self, params: Params, most: int) -> Examples:
+        part = self.only(sample(np.arange(len(self.origins)), most))
+        residuals = part.residuals(params["base"])
+        columns = None
+        if params.get("head") == "steps" and self.horizon > _STEPS_LEARNT:
+            # Evenly spaced steps, which start at random for each window.
+            starts = np.random.default_rng(0).random((len(residuals), 1))
+            shares = (starts + np.arange(_STEPS_LEARNT)) / _STEPS_LEARNT
+            columns = (shares * self.horizon).astype(int)
+            residuals = np.take_along_axis(residuals, columns, axis=1)
+        x = part.windows(params, columns)
+        return self._scaled_examples(x, residuals, params["base"])
+
+    def _table_examples(self, params: Params, most: int) -> Examples:
+        residuals = self.residuals(params["base"])
+        cells = sample(np.flatnonzero(np.isfinite(residuals)), most)
+        x = self._table(params, *np.divmod(cells, self.horizon))
+        y = residuals.reshape(-1, 1)[cells].astype(float)
+        return self._scaled_examples(x, y, params["base"])
 
     def estimates(self, member: Member, state: State) -> np.ndarray:
-        if member.family.reads_windows:
-            x = self.windows(member.params, slice(None))
-            outputs = member.family.predict(state, x)
-        else:
-            outputs = self._table_outputs(member, state)
-        offset, unit = self.offset_and_unit(member.params)
-        return offset + unit * outputs.astype(float)
-
-    def _table_outputs(self, member: Member, state: State) -> np.ndarray:
-        base = self.base(member.params["base"])
+        part = self._seen_by(member)
+        if member.family.reads_history:
+            return part.in_units(member.family.predict(state, part._history()))
+        n_origins = max(1, _CELLS_AT_ONCE // self.horizon)
         outputs = []
-        for start in range(0, base.size, _TABLE_ROWS_AT_ONCE):
-            cells = np.arange(start, min(start + _TABLE_ROWS_AT_ONCE, base.size))
-            outputs.append(member.family.predict(state, self._table(base, cells)))
-        return np.concatenate(outputs).reshape(self.shape)
+        for start in range(0, len(self.origins), n_origins):
+            some = part.only(slice(start, start + n_origins))
+            outputs.append(some._outputs(member, state))
+        base = member.params["base"]
+        corrections = part.spreads[base] * np.vstack(outputs).astype(float)
+        return part.in_units(part.base(base) + corrections)
+
+    def _outputs(self, member: Member, state: State) -> np.ndarray:
+        if member.family.reads_windows:
+            return member.family.predict(state, self.windows(member.params))
+        places, columns = np.indices(self.shape)
+        table = self._table(member.params, places.ravel(), columns.ravel())
+        return member.family.predict(state, table).reshape(self.shape)
+
+
+def sample(places: np.ndarray, most: int) -> np.ndarray:
+    """At most so many of them, in order. Every trial must get the same ones."""
+    if len(places) <= most:
+        return places
+    return np.sort(np.random.default_rng(0).choice(places, most, replace=False))

@@ -8,6 +8,7 @@ from ssa_lib.forecasting.origins import Origins
 from ssa_lib.models.examples import ahead
 
 _PERIODS_AT_REST = 7
+_PERIODS_IN_A_RANGE = 7
 _AWAKE = 10  # times the floor's margin: an earlier dawn is far less
 
 
@@ -16,6 +17,9 @@ def present_at(part: Origins) -> Present:
     readings = part.readings
     n_recent = max([part.features.lags, *part.features.periods])
     recent = pd.Series(readings.target).rolling(n_recent, min_periods=1)
+    n_longer = _PERIODS_IN_A_RANGE * part.features.main_period
+    longer = pd.Series(readings.raw).rolling(n_longer, min_periods=1)
+    ends = np.column_stack([longer.min(), longer.max()])
     return Present(
         origins=part.origins,
         actual=part.in_units(ahead(readings.actual, part.origins, part.horizon)),
@@ -24,6 +28,8 @@ def present_at(part: Origins) -> Present:
         highest=part.in_units(recent.max().to_numpy()[part.origins, None]),
         doubt=part.features.unit * np.hypot(_past_doubt(part), _known_doubt(part)),
         at_rest=_at_rest(part),
+        floor=part.floor,
+        recent_range=part.features.unscale(ends[part.origins]),
     )
 
 

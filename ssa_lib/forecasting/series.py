@@ -8,8 +8,9 @@ from ssa_lib.errors import InputError
 from ssa_lib.forecasting import leaks
 from ssa_lib.forecasting.features import Layout
 from ssa_lib.forecasting.local_clock import follows_local_clock, model_steps
+from ssa_lib.forecasting.public_holidays import holiday_columns
 from ssa_lib.forecasting.rows import as_table, column_labels, with_future
-from ssa_lib.forecasting.settings import ForecastSettings
+from ssa_lib.forecasting.settings import ForecastSettings, bounds_of
 from ssa_lib.pipeline.splitting import split_rows
 from ssa_lib.tables import Encoder, Grid, require_one_series, target_column
 from ssa_lib.tables.angles import is_angle
@@ -21,6 +22,7 @@ _FEWEST_TRAINING_ROWS = 30
 _HORIZONS_IN_TRAINING = 2
 _ADVISED_TRAINING_ROWS = 40  # beside the horizon: it leaves room for a window
 _ADVISED_LATER_ROWS = 4
+_STRAY_SHARE = 0.1  # of the readings may pass a bound, as a meter at rest does
 _MADE_FROM_THE_FUTURE = "made from the target's future"
 
 
@@ -43,16 +45,20 @@ class Series:
         target = _target(table, settings.target)
         self.layout = self._layout(table, target.name)
         self.rows = self._on_grid(table, target)
+        if settings.holidays:
+            self._add_holidays(settings.holidays)
 
         n_training = len(split_rows(len(self.rows), settings.split)["training"])
         early = self.rows[target.name].iloc[: n_training - self.horizon]
         self.local = follows_local_clock(early, self.grid)
-        steps, self.times = model_steps(self.rows, self.grid, self.horizon, self.local)
-        n_past = steps[target.name].notna().to_numpy().nonzero()[0][-1] + 1
+        steps, self.times, n_past = model_steps(
+            self.rows, target.name, self.grid, self.horizon, self.local
+        )
         self.steps = steps.iloc[: n_past + self.horizon]
         self.times = self.times[: len(self.steps)]
         self.parts = split_rows(n_past, settings.split)
         self._require_training()
+        self._require_within_bounds()
 
         self.left_out = dict.fromkeys(self._leaking_inputs(), _MADE_FROM_THE_FUTURE)
         self.steps = self.steps.drop(columns=list(self.left_out))
@@ -104,6 +110,29 @@ class Series:
                 "with read_table(step='15min') (--step), or fewer rows or inputs."
             )
         return with_future(rows, self.grid, target.name, self.horizon)
+
+    def _add_holidays(self, country: str) -> None:
+        """Each kind of day that has occurred becomes a known input."""
+        days = holiday_columns(self.rows.index, self.grid, country)
+        read = days[self.rows[self.layout.target].notna()]
+        kinds = list(days.columns[read.nunique() > 1])
+        if not kinds:
+            raise InputError(
+                f"The table spans no holiday of {country!r}, and their effect must be "
+                "learnt from the past: give more rows, or leave `holidays` out."
+            )
+        self.rows = self.rows.assign(**days[kinds])
+        self.layout.known += kinds
+
+    def _require_within_bounds(self) -> None:
+        readings = self.training[self.layout.target].dropna()
+        outside = 1 - readings.between(*bounds_of(self._settings)).mean()
+        if outside > _STRAY_SHARE:
+            raise InputError(
+                f"{outside:.0%} of the readings lie outside "
+                f"bounds={self._settings.bounds!r}: they run from {readings.min():.4g} "
+                f"to {readings.max():.4g}, so give bounds in that unit."
+            )
 
     def _require_training(self) -> None:
         fewest = max(_FEWEST_TRAINING_ROWS, _HORIZONS_IN_TRAINING * self.horizon)

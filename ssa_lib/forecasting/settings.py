@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
 
+import numpy as np
 from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
@@ -13,13 +14,13 @@ from optuna.distributions import (
 )
 
 from ssa_lib.errors import InputError, require_choice, require_count
+from ssa_lib.forecasting.public_holidays import calendar_of
 from ssa_lib.models.examples import LOSSES
 from ssa_lib.models.family import Family
 from ssa_lib.models.lstm import LSTMFamily
 from ssa_lib.models.registry import ModelChoice, family_for
 from ssa_lib.pipeline.space import fixed_at, with_changes
 from ssa_lib.pipeline.splitting import SHARES
-from ssa_lib.search.space import extremes
 
 SHORTEST_WINDOW = 2
 _ARGUMENT_CHOICES = {
@@ -29,8 +30,8 @@ _ARGUMENT_CHOICES = {
     "scaling": (None, "zscore", "minmax"),
     "collinear": ("keep", "drop", "pca"),
 }
-_PARAMETER_CHOICES = {
-    "base": ("linear", "ridge", "persistence", "seasonal_naive", "none"),
+PARAMETER_CHOICES = {
+    "base": ("linear", "ridge", "persistence", "seasonal_naive", "mean", "none"),
     "inputs": ("both", "changes", "plain"),
 }
 
@@ -49,7 +50,10 @@ class ForecastSettings:
     inputs: Sequence[Any] | None = None
     known: Sequence[Any] = ()
     split: Sequence[float] = SHARES
+    holidays: str | None = None
     coverage: float = 0.9
+    quantiles: Sequence[float] = ()
+    bounds: Sequence[float | None] | None = None
     recipe: str = "corrected"
     layers: int = 1
     loss: str = "mse"
@@ -66,6 +70,10 @@ class ForecastSettings:
     progress: bool = True
 
 
+def _is_share(value: object) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < 1
+
+
 def check_arguments(settings: ForecastSettings) -> None:
     """Refuse arguments that no data could make right."""
     for name, choices in _ARGUMENT_CHOICES.items():
@@ -73,16 +81,50 @@ def check_arguments(settings: ForecastSettings) -> None:
     require_count("horizon", settings.horizon)
     require_count("epochs", settings.epochs)
     coverage = settings.coverage
-    if not isinstance(coverage, Real) or not 0 < coverage < 1:
+    if not _is_share(coverage):
         raise InputError(
             f"coverage={coverage!r} is not allowed: "
             "give one share between 0 and 1, such as 0.9."
         )
+    check_quantiles(settings.quantiles)
+    bounds_of(settings)
+    if settings.holidays is not None:
+        calendar_of(settings.holidays)
     if settings.network is not None and settings.regressor is not None:
         raise InputError(
             "Both network and regressor are given, and a forecaster tunes one model: "
             "leave one of them out."
         )
+
+
+def check_quantiles(quantiles: Any) -> None:
+    """Refuse anything but a list of shares."""
+    if np.ndim(quantiles) != 1 or not all(map(_is_share, quantiles)):
+        raise InputError(
+            f"quantiles={quantiles!r} is not allowed: "
+            "give a list of shares between 0 and 1, such as [0.1, 0.9]."
+        )
+
+
+def bounds_of(settings: ForecastSettings) -> tuple[float, float]:
+    """The lowest and the highest value that may be forecast."""
+    bounds: Any = (None, None) if settings.bounds is None else settings.bounds
+    if np.shape(bounds) == (2,) and all(isinstance(b, Real | None) for b in bounds):
+        low, high = bounds
+        low = -np.inf if low is None else float(low)
+        high = np.inf if high is None else float(high)
+        if low < high:
+            return low, high
+    raise InputError(
+        f"bounds={bounds!r} is not allowed: give a lower and a higher number, such as "
+        "(0, 2050), with None for a side that has no bound."
+    )
+
+
+def is_blend(settings: ForecastSettings) -> bool:
+    """Whether the sparrows choose the models. The published recipe's is the LSTM."""
+    named = settings.network is not None or settings.regressor is not None
+    return not named and settings.recipe != "plain"
 
 
 def family_of(settings: ForecastSettings) -> Family:
@@ -95,13 +137,9 @@ def family_of(settings: ForecastSettings) -> Family:
 
 def model_name(settings: ForecastSettings) -> str:
     """The searched model's row in the scores."""
+    if is_blend(settings):
+        return "blend"
     return "network" if settings.regressor is None else "regressor"
-
-
-def may_hand_over(settings: ForecastSettings) -> bool:
-    """Whether a simpler model may take the searched one's place. Not if it is named."""
-    named = settings.network is not None or settings.regressor is not None
-    return not named and settings.recipe != "plain"
 
 
 def search_space(
@@ -127,7 +165,4 @@ def search_space(
     if family.reads_windows:
         defaults["layers"] = fixed_at(settings.layers)
 
-    space = with_changes(defaults, settings.space, family.accepts, _PARAMETER_CHOICES)
-    if family.reads_windows:
-        require_count("window", min(extremes(space["window"])), SHORTEST_WINDOW)
-    return space
+    return with_changes(defaults, settings.space, family.accepts, PARAMETER_CHOICES)

@@ -1,6 +1,6 @@
-"""Inputs that cannot be believed as they stand: missing, or far outside their range.
+"""Inputs that cannot be believed as they stand: missing, stuck, or wild.
 
-Either kind gives way to the last sound reading, and a model is told how long ago that
+Each kind gives way to the last sound reading, and a model is told how long ago that
 was, so that its interval can widen.
 """
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 _ROWS_BEFORE = 12
+_SHORTEST_STALL = 6  # rows; an input may repeat itself so often by chance
 LONGEST_HOLD = 500  # rows; after that, the mean is a better guess than the last reading
 
 
@@ -47,6 +48,24 @@ def sound_leaps(rows: pd.DataFrame, times_seen: int) -> np.ndarray:
 def without_leaps(rows: pd.DataFrame, longest: np.ndarray | float) -> pd.DataFrame:
     """The rows, with a sudden leap taken as missing: a probe that fails reads 0."""
     return rows.mask(_leaps(rows) > longest)
+
+
+def _stalls(rows: pd.DataFrame) -> np.ndarray:
+    """For each cell, how many rows ago its column last changed."""
+    return ages(rows.where(rows.diff() != 0))
+
+
+def sound_stalls(rows: pd.DataFrame, times_seen: int) -> np.ndarray:
+    """Each column's longest believable stall: twice the one that it has often made."""
+    stalls = pd.DataFrame(_stalls(rows))
+    finished = stalls.where(stalls.shift(-1) == 0)
+    _, longest = sound_range(finished, times_seen)
+    return np.maximum(longest, _SHORTEST_STALL)
+
+
+def without_stalls(rows: pd.DataFrame, longest: np.ndarray | float) -> pd.DataFrame:
+    """The rows, with a value that has stuck taken as missing."""
+    return rows.mask(_stalls(rows) > longest)
 
 
 def nearly_within(rows: pd.DataFrame, limits: np.ndarray) -> pd.DataFrame:

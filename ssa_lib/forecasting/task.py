@@ -8,36 +8,33 @@ import numpy as np
 import optuna
 import pandas as pd
 
+from ssa_lib.errors import require_count
 from ssa_lib.forecasting import diagnostics
 from ssa_lib.forecasting.baselines import Baselines
 from ssa_lib.forecasting.features import Features
-from ssa_lib.forecasting.origins import Origins, forecast_error, window_inputs
-from ssa_lib.forecasting.readings import Readings
+from ssa_lib.forecasting.learning import Learner
+from ssa_lib.forecasting.origins import Origins, forecast_error
 from ssa_lib.forecasting.series import Series
 from ssa_lib.forecasting.settings import (
     SHORTEST_WINDOW,
     ForecastSettings,
     check_arguments,
     family_of,
-    may_hand_over,
     search_space,
 )
-from ssa_lib.models.examples import Examples, Loss, ahead
+from ssa_lib.models.examples import Examples, ahead
+from ssa_lib.models.sequence import SequenceFamily
 from ssa_lib.pipeline.jobs import Jobs
-from ssa_lib.pipeline.objective import Objective
 from ssa_lib.pipeline.search import Search
 from ssa_lib.pipeline.selection import Selection, finals
-from ssa_lib.pipeline.space import untuned
+from ssa_lib.pipeline.space import fixed_at, untuned
 from ssa_lib.pipeline.task import Task
-from ssa_lib.pipeline.team import Fold, Member
+from ssa_lib.pipeline.team import Fold, Member, stacked
 from ssa_lib.search.space import extremes
 
 _FEWEST_ORIGINS = {"training": 15, "validation": 4, "test": 4}
 _FEWEST_FOR_THE_LAST_STEP = 5  # training examples, in a short series
 _WINDOWS_IN_TRAINING = 4  # the longest window must fit so many times
-_MOST_TRAINING_CELLS = 2_000_000  # origins times steps: more add memory, not skill
-_FEWEST_KEPT_ORIGINS = 8192
-_MOST_TABLE_ROWS = 20_000  # that a regressor learns from: a forest grows with them
 _VALIDATED_WINDOWS = 2048  # in a trial; twice as many in a final
 _VALIDATED_TABLE_ROWS = 8192  # likewise: a row holds one step, and a window all
 _BYTES_FOR_A_CELL = 50  # of the table or the forecasts, over a worker's copies
@@ -60,8 +57,6 @@ class ForecastTask(Task):
         self.settings = settings
         self.horizon = settings.horizon
         self.search = Search.of(settings)
-        self.family = family_of(settings)
-        self.fixed = {"epochs": settings.epochs} if self.family.reads_windows else {}
         self.measure = partial(forecast_error, settings.loss)
 
         self.series = Series(frame, settings)
@@ -74,14 +69,36 @@ class ForecastTask(Task):
         self.readings = self.features.transform(self.series.steps, self.horizon)
         self.worker_bytes = _BYTES_FOR_A_CELL * self.series.n_cells
 
-        windows = self._window_range()
-        self.space = search_space(settings, self.family, windows)
-        self.longest_window = min(self.features.lags, windows[1])
-        if self.family.reads_windows:
-            self.longest_window = max(extremes(self.space["window"]))
+        self._choose_model()
+        self.longest_window = min(self.features.lags, self._window_range()[1])
+        if "window" in self.space:
+            windows = extremes(self.space["window"])
+            require_count("window", min(windows), SHORTEST_WINDOW)
+            self.longest_window = max(windows)
+        transforms = self.space.get("transform", fixed_at("none"))
+        self.learner = Learner(
+            layout=self.series.layout,
+            horizon=self.horizon,
+            window=self.longest_window,
+            steps_needed=self.horizon,
+            loss=settings.loss,
+            bases=list(extremes(self.space["base"])),
+            transforms=list(dict.fromkeys(["none", *extremes(transforms)])),
+        )
         self._find_origins()
         if self.family.reads_windows:
             self.check_network()
+
+    def _choose_model(self) -> None:
+        """Set the family, its space, and the parameters that are not searched."""
+        settings = self.settings
+        self.family = family_of(settings)
+        self.space = search_space(settings, self.family, self._window_range())
+        self.fixed = {"inputs": "both", "most_examples": self.family.final_rows}
+        if isinstance(self.family, SequenceFamily):
+            self.fixed = {"epochs": settings.epochs}
+            if self.family.has_step_head and settings.recipe != "plain":
+                self.fixed["head"] = "steps"
 
     def _window_range(self) -> tuple[int, int]:
         """The windows worth trying, as far as the rows and their gaps allow."""
@@ -99,9 +116,9 @@ class ForecastTask(Task):
     def _find_origins(self) -> None:
         """Whole forecasts if each part has enough of them, and otherwise any."""
         for steps_needed in (self.horizon, 1):
-            self.steps_needed = steps_needed
+            self.learner.steps_needed = steps_needed
             self.origins = {
-                part: self._origins_in(rows.start, rows.stop)
+                part: self.origins_in(rows, steps_needed)
                 for part, rows in self.parts.items()
             }
             counts = {
@@ -110,7 +127,7 @@ class ForecastTask(Task):
             short = [
                 part
                 for part, fewest in _FEWEST_ORIGINS.items()
-                if counts[part][: self.steps_needed].min() < fewest
+                if counts[part][:steps_needed].min() < fewest
             ]
             if counts["training"].min() < _FEWEST_FOR_THE_LAST_STEP:
                 short.insert(0, "training")
@@ -118,24 +135,11 @@ class ForecastTask(Task):
                 return
         raise self.series.too_few(short[0])
 
-    def _origins_in(self, start: int, stop: int) -> np.ndarray:
-        """The origins with an unbroken window, and readings ahead within these rows."""
-        warm_up = max([self.features.lags, *self.features.periods]) + 2
-        origins = np.arange(max(start - 1, warm_up), stop - self.steps_needed)
-        has_window = self.readings.unbroken[origins] >= self.longest_window
-        n_read = np.cumsum(np.isfinite(self.readings.actual))
-        last = np.minimum(origins + self.horizon, stop - 1)
-        has_target = n_read[last] > n_read[origins]
-        existed = self.series.times[origins].notna()
-        return origins[has_window & has_target & existed]
-
-    def _to_learn_from(self, stop: int) -> np.ndarray:
-        """The origins before row `stop` or, of very many, a random sample."""
-        origins = self._origins_in(0, stop)
-        most = max(_FEWEST_KEPT_ORIGINS, _MOST_TRAINING_CELLS // self.horizon)
-        if len(origins) <= most:
-            return origins
-        return np.sort(np.random.default_rng(0).choice(origins, most, replace=False))
+    def origins_in(self, rows: range, steps_needed: int) -> np.ndarray:
+        """The origins of forecasts for these rows. None is an hour that was skipped."""
+        learner = self.learner
+        origins = learner.origins_in(self.features, self.readings, rows, steps_needed)
+        return origins[self.series.times[origins].notna()]
 
     def actual(self, part: str) -> np.ndarray:
         """The target after each origin of a part, shaped (origin, step ahead)."""
@@ -145,37 +149,39 @@ class ForecastTask(Task):
         return ahead(values, self.origins[part], self.horizon)
 
     def sample(self, member: Member) -> Examples:
-        origins = self.origins["training"][:1]
-        x = window_inputs(self.features, self.readings, origins, member.params)
+        training, _ = self.validation[0]
+        assert isinstance(training, Origins)
+        x = training.only(slice(1)).windows(member.params)
         return Examples(x, np.zeros((1, self.horizon), np.float32))
 
     @cached_property
-    def validation_fold(self) -> tuple[Origins, Origins]:
-        """The baselines make their own choices here, once."""
+    def choices(self) -> tuple[Features, Baselines]:
+        """The periods, and the baselines' terms. Every later fit keeps them."""
         stop = self.parts["training"].stop
         readings = self.readings.until(stop)
-        later_readings = self.readings.until(self.parts["validation"].stop)
-        origins = self._to_learn_from(stop)
+        origins = self.learner.to_learn_from(self.features, readings, stop)
+        validation = self.parts["validation"]
+        later_readings = self.readings.until(validation.stop)
         later = self.origins["validation"]
+        later = later[later >= stop - 1]
         baselines = Baselines.choose(
             self.features, (readings, origins), (later_readings, later), self.horizon
         )
-        training = self._training_part(self.features, readings, baselines, origins)
-        return training, training.at(later, later_readings)
+        return self.features, baselines
 
-    def _training_part(
-        self,
-        features: Features,
-        readings: Readings,
-        baselines: Baselines,
-        origins: np.ndarray,
-    ) -> Origins:
-        part = Origins(features, readings, baselines, origins)
-        part.loss = Loss(self.settings.loss)
-        part.learn_spreads(extremes(self.space["base"]))
-        if not self.family.reads_windows:
-            part.most_examples = _MOST_TABLE_ROWS
-        return part
+    def folds(self, part: str, n_folds: int = 1) -> list[Fold]:
+        """A part's origins in blocks. Each has the rows up to it to learn from."""
+        origins = self.origins[part]
+        end = self.parts[part].stop
+        return [
+            self.learner.fold(self.series.steps, block[0] + 1, block, end, self.choices)
+            for block in np.array_split(origins, min(n_folds, len(origins)))
+        ]
+
+    @cached_property
+    def validation(self) -> list[Fold]:
+        """The folds on which every choice is made."""
+        return self.folds("validation")
 
     def features_before(self, stop: int) -> Features:
         """The features, as the rows before `stop` make them."""
@@ -183,17 +189,9 @@ class ForecastTask(Task):
         rows = series.steps.iloc[:stop]
         return Features.fit(rows, series.grid, series.layout, like=self.features)
 
-    def _refitted_before(self, stop: int) -> tuple[Origins, Readings]:
-        """The same choices, with every column, scale and weight learnt afresh."""
-        features = self.features_before(stop)
-        readings = features.transform(self.series.steps, self.horizon)
-        earlier = readings.until(stop)
-        origins = self._to_learn_from(stop)
-        baselines = self.validation_fold[0].baselines.refit(earlier, origins)
-        return self._training_part(features, earlier, baselines, origins), readings
-
     def validation_folds(self, quick: bool) -> list[Fold]:
-        training, validation = self.validation_fold
+        ((training, validation),) = self.validation
+        assert isinstance(training, Origins) and isinstance(validation, Origins)
         n_validated = _VALIDATED_WINDOWS
         if not self.family.reads_windows:
             n_validated = _VALIDATED_TABLE_ROWS
@@ -203,31 +201,24 @@ class ForecastTask(Task):
         return [Fold(training, validation)]
 
     def test_fold(self) -> Fold:
-        training, readings = self._refitted_before(self.parts["test"].start)
-        return Fold(training, training.at(self.origins["test"], readings))
+        (fold,) = self.folds("test")
+        return fold
 
     def all_rows(self) -> Origins:
-        training, _ = self._refitted_before(self.parts["test"].stop)
-        return training
+        return self.learner.all_rows(self.series.steps, self.choices)
 
     def baselines(self, fold: Fold) -> dict[str, np.ndarray]:
         assert isinstance(fold.held_out, Origins)
         return fold.held_out.baseline_forecasts()
 
-    def select(
-        self, study: optuna.Study, objective: Objective, jobs: Jobs
-    ) -> Selection:
-        """Finals. If no model was named, whichever validates best is handed over."""
+    def select(self, study: optuna.Study, objective: Any, jobs: Jobs) -> Selection:
         (fold,) = self.validation_folds(quick=False)
-        selection = finals(study, replace(objective, folds=[fold]), jobs, self._usual())
-        selection.validated = self.baselines(fold) | selection.validated
-        if may_hand_over(self.settings):
-            selection.chosen = str(self.validation_errors(selection).idxmin())
-        return selection
+        return finals(study, replace(objective, folds=[fold]), jobs, self._usual())
 
     def _usual(self) -> dict[str, Any]:
         """The settings that people use without a search, on the best base."""
-        _, validation = self.validation_fold
+        _, validation = self.validation[0]
+        assert isinstance(validation, Origins)
         best_base = min(
             extremes(self.space["base"]),
             key=lambda base: validation.loss.mean(validation.residuals(base)),
@@ -235,12 +226,17 @@ class ForecastTask(Task):
         usual = self.family.usual | {"base": best_base, "inputs": "both"}
         return untuned(self.space, usual)
 
+    def validated(self, selection: Selection) -> dict[str, np.ndarray]:
+        """Every baseline's and team's forecasts from the validation origins."""
+        baselines = stacked([self.baselines(fold) for fold in self.validation])
+        return baselines | selection.validated
+
     def validation_errors(self, selection: Selection) -> pd.Series:
         """Each model's RMSE on the validation part, or its MAE for that loss."""
         actual = self.actual("validation")
         errors = {
             name: self.measure(forecasts - actual)["error"]
-            for name, forecasts in selection.validated.items()
+            for name, forecasts in self.validated(selection).items()
         }
         return pd.Series(errors)
 

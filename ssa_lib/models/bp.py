@@ -6,7 +6,7 @@ from optuna.distributions import FloatDistribution, IntDistribution
 from ssa_lib.models.examples import Examples, Loss
 from ssa_lib.models.family import Family, Params, State
 from ssa_lib.models.geometry import evenly, whitener
-from ssa_lib.models.training import Plan, last, train_by_epoch
+from ssa_lib.models.training import Plan, falling_rates, last, train_by_epoch
 from ssa_lib.optimizers import minimize
 
 EPOCHS = 20
@@ -119,9 +119,8 @@ class BPFamily(Family):
         if params.get("sparrow_start"):
             _sparrow_start(network, whitened, seed)
 
-        progress = (np.arange(EPOCHS) + 0.5) / EPOCHS
-        rates = params["learning_rate"] * np.cos(progress * np.pi / 2) ** 2
-        plan = Plan(rates.tolist(), BATCH_SIZE, BATCHES)
+        rates = falling_rates(params["learning_rate"], EPOCHS)
+        plan = Plan(rates, BATCH_SIZE, BATCHES)
         last(train_by_epoch(network, whitened, plan, rng))
         layers = [layer.astype(float) for layer in network.layers]
         return {"bound": _BOUND, "matrix": matrix, "layers": layers}

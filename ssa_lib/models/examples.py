@@ -1,6 +1,6 @@
 """What a model learns from: its inputs, the wanted outputs, and how a miss counts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,7 @@ class Windows:
     steps: int
     known: np.ndarray  # (time + horizon, column): values known in advance
     known_steps: np.ndarray  # the steps ahead at which they are read
+    step_table: np.ndarray | None = None  # (window, step ahead, column), in their place
 
     @classmethod
     def of(cls, windows: np.ndarray) -> Self:
@@ -43,18 +44,32 @@ class Windows:
 
     @property
     def n_known(self) -> int:
-        """How many values known in advance come with each window."""
+        """How many values known in advance come with each window, or each step."""
+        if self.step_table is not None:
+            return self.step_table.shape[-1]
         return len(self.known_steps) * self.known.shape[1]
 
     def __len__(self) -> int:
         return len(self.origins)
 
     def __getitem__(self, chosen: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Some windows (window, step, column) and their known values (window, n)."""
+        """Some windows (window, step, column), and what is known of their future."""
         origins = self.origins[chosen]
         windows = behind(self.rows, origins, self.steps)
+        if self.step_table is not None:
+            return windows, self.step_table[chosen]
         known = self.known[origins[:, None] + self.known_steps]
         return windows, known.reshape(len(origins), self.n_known)
+
+
+@dataclass
+class History:
+    """A whole series, for a model that follows it row by row."""
+
+    values: np.ndarray  # up to the last origin
+    origins: np.ndarray
+    periods: list[int]
+    horizon: int
 
 
 @dataclass
@@ -64,10 +79,13 @@ class Loss:
     name: str = "mse"
     importance: float | np.ndarray = 1.0  # of each output
 
+    def sizes(self, errors: np.ndarray) -> np.ndarray:
+        """What each error counts."""
+        return errors**2 if self.name == "mse" else np.abs(errors)
+
     def mean(self, errors: np.ndarray) -> float:
         """The loss of errors shaped (example, output)."""
-        sizes = errors**2 if self.name == "mse" else np.abs(errors)
-        return float(np.nanmean(self.importance * sizes, dtype=float))
+        return float(np.nanmean(self.importance * self.sizes(errors), dtype=float))
 
     def slope(self, errors: np.ndarray) -> np.ndarray:
         """The derivative of a batch's loss by each output."""
@@ -82,11 +100,21 @@ class Loss:
 class Examples:
     """Scaled inputs and outputs, a row for each example."""
 
-    x: Any  # an array (example, feature), or `Windows` for a family that reads them
+    x: Any  # an array (example, feature), or the `Windows` or `History` that it reads
     y: np.ndarray  # (example, output); NaN where there is no value
     loss: Loss = field(default_factory=Loss)
     unit: float | np.ndarray = 1.0  # of `y`, in the target's own units
     memo: dict[Any, Any] = field(default_factory=dict)  # work that all trials share
+    n_cases: int | None = None  # that they stand for; by default, one each
+
+    @property
+    def rows_for_a_case(self) -> float:
+        """Several steps ahead of one origin say little more than one does."""
+        return len(self.y) / (self.n_cases or len(self.y))
+
+    def with_arrays(self, x: Any, y: np.ndarray) -> Self:
+        """The same examples in another form."""
+        return replace(self, x=x, y=y, memo={})
 
     def measured(self, output: int) -> tuple[np.ndarray, np.ndarray]:
         """`x` and one column of `y`, in the rows where that column has a value."""

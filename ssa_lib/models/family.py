@@ -40,7 +40,10 @@ class Family(ABC):
     starts: Sequence[Params] = ()  # configurations to try first
     usual: Params = {}  # what people use without a search
     reads_windows = False  # otherwise `x` is a table: an array (example, feature)
+    reads_history = False  # or else the series itself, so it can only forecast
     trial_rows = 5000  # the most examples that a trial learns from
+    final_rows = 20_000  # and a forecaster: a forest grows with them
+    trust = 1.0  # its weight in a blend before any evidence: simple ones have more
     cross_validated = True  # whether a trial can afford several folds
     trains_apart = False  # in a worker even for one job, so with the workers' settings
     worker_bytes = 0.0  # memory that its libraries take in each worker

@@ -1,6 +1,10 @@
 """The built-in LSTM and CNN-LSTM, in NumPy.
 
-[convolution → pooling] → LSTM → [LSTM] → dropout → linear outputs
+[convolution → pooling] → LSTM → [LSTM] → dropout → head
+
+The published head is linear. The *step head* is a small dense network that reads, for
+each step ahead, the LSTM's state beside the features of that time. So it can learn that
+heat raises a load on a working afternoon, and hardly at night.
 """
 
 from typing import TYPE_CHECKING
@@ -9,6 +13,7 @@ import numpy as np
 from optuna.distributions import CategoricalDistribution, IntDistribution
 
 from ssa_lib.errors import InputError
+from ssa_lib.models.dense import WILD_ERROR, Perceptron, weight_decay
 from ssa_lib.models.examples import Examples, Loss, Windows
 from ssa_lib.models.family import Params, Space, State
 from ssa_lib.models.layers import LSTM, POOLED_STEPS, ConvPool, Dense, share_vectors
@@ -16,8 +21,10 @@ from ssa_lib.models.sequence import SequenceFamily, shape_of
 
 if TYPE_CHECKING:
     import keras
+    from keras import KerasTensor
 
 _PREDICTED_AT_ONCE = 64  # windows: more than this no longer fit the processor's cache
+_HEAD_UNITS = 32
 _CALL_WORK = 400_000  # NumPy's calls in one step of a layer, in multiplications
 
 
@@ -44,9 +51,19 @@ class LSTMNetwork:
         for layers_above in reversed(range(params.get("layers", 1))):
             self.body.append(LSTM(width, self.units, sequences=layers_above > 0))
             width = self.units
-        self.head = Dense(self.units + n_known, n_outputs)
-        self.layers: list[Dense | LSTM] = [*self.body, self.head]
+        self.layers: list[Dense | LSTM] = [*self.body, *self._make_head(n_outputs)]
         self.weights, self.gradient = share_vectors(self.layers)
+
+    def _make_head(self, n_outputs: int) -> list[Dense]:
+        self.head = Dense(self.units + self.n_known, n_outputs)
+        return [self.head]
+
+    def _head_forward(self, state: np.ndarray, known: np.ndarray) -> np.ndarray:
+        return self.head.forward(np.concatenate([state, known.T])).T
+
+    def _head_backward(self, slope: np.ndarray) -> np.ndarray:
+        """The loss's derivative by the LSTM's last state."""
+        return self.head.backward(slope.T)[: self.units]
 
     def initialise(self, rng: np.random.Generator, silent: bool = False) -> None:
         """Draw the starting weights. A `silent` network starts with outputs of zero."""
@@ -68,12 +85,11 @@ class LSTMNetwork:
         if rng and self.dropout:
             kept = rng.random(x.shape, np.float32) >= self.dropout
             self._mask = kept / np.float32(1 - self.dropout)
-        features = np.concatenate([x * self._mask, known.T])
-        return self.head.forward(features).T
+        return self._head_forward(x * self._mask, known)
 
     def backward(self, slope: np.ndarray) -> np.ndarray:
         """The gradient of a loss whose derivative by the last outputs is `slope`."""
-        slope = self.head.backward(slope.T)[: self.units] * self._mask
+        slope = self._head_backward(slope) * self._mask
         for layer in reversed(self.body):
             slope = layer.backward(slope, pass_on=layer is not self.body[0])
         return self.gradient
@@ -98,28 +114,81 @@ class LSTMNetwork:
         x = window
         for layer in self.body:
             x = layer.keras_twin(x)
-        x = keras.layers.Dropout(self.dropout)(x)
+        return self._keras_head(window, keras.layers.Dropout(self.dropout)(x))
+
+    def _keras_head(self, window: "KerasTensor", state: "KerasTensor") -> "keras.Model":
+        import keras
+
         if not self.n_known:
-            return keras.Model(window, self.head.keras_twin(x))
+            return keras.Model(window, self.head.keras_twin(state))
         known = keras.Input((self.n_known,), name="known")
-        x = keras.layers.Concatenate()([x, known])
+        x = keras.layers.Concatenate()([state, known])
         return keras.Model([window, known], self.head.keras_twin(x))
+
+
+class StepLSTMNetwork(LSTMNetwork):
+    """With the step head. What is known is shaped (window, step ahead, column)."""
+
+    decay = np.float32(0)
+
+    def _make_head(self, n_outputs: int) -> list[Dense]:
+        self.step_head = Perceptron(self.units + self.n_known, _HEAD_UNITS, 1)
+        return self.step_head.layers
+
+    def initialise(self, rng: np.random.Generator, silent: bool = False) -> None:
+        super().initialise(rng, silent=True)
+        self.step_head.initialise(rng)
+
+    def _head_forward(self, state: np.ndarray, known: np.ndarray) -> np.ndarray:
+        n_windows, n_steps, n_columns = known.shape
+        rows = known.reshape(-1, n_columns)
+        features = np.concatenate([state.repeat(n_steps, axis=1), rows.T])
+        return self.step_head.forward(features).reshape(n_windows, n_steps)
+
+    def _head_backward(self, slope: np.ndarray) -> np.ndarray:
+        by_state = self.step_head.backward(slope.reshape(1, -1))[: self.units]
+        return by_state.reshape(self.units, *slope.shape).sum(axis=2)
+
+    def learn(
+        self, inputs: tuple[np.ndarray, np.ndarray], wanted: np.ndarray, loss: Loss
+    ) -> tuple[np.ndarray, np.ndarray]:
+        errors = self.forward(*inputs, self._rng) - wanted
+        gradient = self.backward(loss.slope(errors.clip(-WILD_ERROR, WILD_ERROR)))
+        gradient += self.decay * self.weights
+        return errors, gradient
+
+    def _keras_head(self, window: "KerasTensor", state: "KerasTensor") -> "keras.Model":
+        import keras
+
+        steps = keras.Input((None, self.n_known), name="steps")
+        repeated = state[:, None, :] * keras.ops.ones_like(steps[:, :, :1])
+        features = keras.layers.Concatenate()([repeated, steps])
+        outputs = self.step_head.keras_twin(features)[:, :, 0]
+        return keras.Model([window, steps], outputs)
+
+
+def _network(params: Params, shape: dict[str, int]) -> LSTMNetwork:
+    kind = StepLSTMNetwork if params.get("head") == "steps" else LSTMNetwork
+    return kind(params, **shape)
 
 
 class LSTMFamily(SequenceFamily):
     label = "LSTM"
+    has_step_head = True
     space: Space = {**SequenceFamily.space, "layers": CategoricalDistribution([1])}
 
     def network(
         self, params: Params, examples: Examples, rng: np.random.Generator
     ) -> LSTMNetwork:
-        network = LSTMNetwork(params, **shape_of(examples))
+        network = _network(params, shape_of(examples))
+        if isinstance(network, StepLSTMNetwork):
+            network.decay = weight_decay(params, examples)
         # A network that corrects another forecast should do no harm at first.
         network.initialise(rng, silent=params.get("base", "none") != "none")
         return network
 
     def trained_network(self, state: State) -> LSTMNetwork:
-        network = LSTMNetwork(state["params"], **state["shape"])
+        network = _network(state["params"], state["shape"])
         network.weights[:] = state["weights"]
         return network
 

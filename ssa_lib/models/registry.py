@@ -9,13 +9,17 @@ from sklearn.base import BaseEstimator, is_classifier
 
 from ssa_lib.errors import InputError, require_choice
 from ssa_lib.models import builders
+from ssa_lib.models.boosting import BoostingFamily
 from ssa_lib.models.bp import BPFamily
+from ssa_lib.models.dense import DenseFamily
 from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import Family, Params
 from ssa_lib.models.keras_family import Builder, KerasFamily
 from ssa_lib.models.lstm import CNNLSTMFamily, LSTMFamily
 from ssa_lib.models.pls import PLSFamily
 from ssa_lib.models.regressor import RegressorFamily
+from ssa_lib.models.ridge import RidgeFamily
+from ssa_lib.models.smoothing import SmoothingFamily
 from ssa_lib.models.svr import SVRFamily
 
 # A name, a Keras builder or a scikit-learn regressor.
@@ -31,6 +35,10 @@ FAMILIES: dict[str, Family] = {
     "attention": KerasFamily(
         builders.attention, "attention LSTM", {"heads": IntDistribution(1, 4)}
     ),
+    "linear": RidgeFamily(),
+    "smoothing": SmoothingFamily(),
+    "boosting": BoostingFamily(),
+    "dense": DenseFamily(),
     "bp": BPFamily(),
     "svr": SVRFamily(),
     "pls": PLSFamily(),

@@ -11,7 +11,14 @@ from optuna.distributions import FloatDistribution, IntDistribution
 from ssa_lib.errors import InputError
 from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import Family, Params, Space, Stage, State
-from ssa_lib.models.training import Network, Plan, Trained, last, train_by_epoch
+from ssa_lib.models.training import (
+    Network,
+    Plan,
+    Trained,
+    falling_rates,
+    last,
+    train_by_epoch,
+)
 
 if TYPE_CHECKING:
     import keras
@@ -40,7 +47,9 @@ class SequenceFamily(Family):
         "dropout": 0.2,
     }
     reads_windows = True
+    has_step_head = False  # whether it can read a row of features for each step ahead
     trial_rows = 2048  # in each epoch
+    final_rows = 8192  # in a blend
     cross_validated = False
 
     @abstractmethod
@@ -58,12 +67,7 @@ class SequenceFamily(Family):
         return steps * n_weights
 
     def check(self, params: Params, examples: Examples) -> None:
-        for name in ("dropout", "learning_rate"):
-            if params[name] >= 1:
-                raise InputError(
-                    f"{name}={params[name]!r} is not allowed: "
-                    "give a number between 0 and 1."
-                )
+        require_rates(params)
 
     def train(
         self,
@@ -108,13 +112,25 @@ class SequenceFamily(Family):
             )
 
     def fit(self, params: Params, examples: Examples, seed: int) -> State:
-        """Follow `params["rates"]`, which `stages` has settled."""
-        trained = last(self.train(params, examples, params["rates"], seed))
+        """Follow the rates that `stages` has settled, if it has run."""
+        rates = params.get("rates")
+        rates = rates or falling_rates(params["learning_rate"], params["epochs"])
+        trained = last(self.train(params, examples, rates, seed))
         return self.state(params, examples, trained.weights)
 
     def state(self, params: Params, examples: Examples, weights: np.ndarray) -> State:
         """All that is needed to build the trained network again."""
         return {"params": params, "shape": shape_of(examples), "weights": weights}
+
+
+def require_rates(params: Params) -> None:
+    """Refuse a dropout or a learning rate with which nothing could be learnt."""
+    for name in ("dropout", "learning_rate"):
+        if params[name] >= 1:
+            raise InputError(
+                f"{name}={params[name]!r} is not allowed: "
+                "give a number between 0 and 1."
+            )
 
 
 def shape_of(examples: Examples) -> dict[str, int]:

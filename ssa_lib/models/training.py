@@ -65,6 +65,12 @@ class Trained:
         return [epoch.rate for epoch in self.history[: self.best_epoch + 1]]
 
 
+def falling_rates(first: float, n_epochs: int) -> list[float]:
+    """Learning rates that fall to zero along half a cosine."""
+    progress = (np.arange(n_epochs) + 0.5) / n_epochs
+    return (first * np.cos(progress * np.pi / 2) ** 2).tolist()
+
+
 def _batches(n_examples: int, plan: Plan, rng: np.random.Generator) -> np.ndarray:
     """An epoch's batches, a row each. No example comes twice before all have come."""
     needed = plan.n_batches * plan.batch_size

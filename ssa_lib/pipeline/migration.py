@@ -17,6 +17,26 @@ def from_format_1(kind: str, old: Plain) -> Plain:
     return state
 
 
+def from_format_2(kind: str, old: Plain) -> Plain:
+    """A forecaster had one transform of the target, and intervals of a fixed width."""
+    if kind != "Forecaster":
+        return old
+    fitted = dict(old["fitted"])
+    groundwork = {
+        name: fitted.pop(name) for name in ("features", "baselines", "spreads")
+    }
+    fitted["groundworks"] = {"none": groundwork}
+    fitted["rows"] = fitted.pop("recent")
+    widths = {"widths": fitted.pop("widths"), "hourly": fitted.pop("hourly", None)}
+    fitted["fixed_widths"] = widths
+
+    settings = dict(old["settings"])
+    if settings["network"] is None and settings.get("regressor") is None:
+        settings["network"] = "lstm"  # which was the default
+    results = old["results"] | {"refits_": old["results"]["backtest_"]["origin"][:1]}
+    return {"settings": settings, "results": results, "fitted": fitted}
+
+
 def _member(family: str, params: Plain, state: Plain, **others: Any) -> Plain:
     """The seed was not kept, and only a fit would need it."""
     return {"family": family, "params": params, "seed": 0, "state": state} | others

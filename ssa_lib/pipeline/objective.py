@@ -16,6 +16,8 @@ from ssa_lib.threads import one_thread
 # "error" and anything else that is worth logging.
 Measure = Callable[[np.ndarray], dict[str, Any]]
 
+Trial = Callable[[Params], Any]  # what `tune` calls
+
 _STALL_EPOCHS = 2  # a trial ends when this many more epochs ...
 _STALL_SHARE = 0.998  # ... leave this share of its error
 

@@ -10,7 +10,7 @@ import optuna
 
 from ssa_lib.errors import InputError, require_count
 from ssa_lib.models.family import Params, Space
-from ssa_lib.pipeline.objective import Objective
+from ssa_lib.pipeline.objective import Trial
 from ssa_lib.pipeline.space import fixed_at
 from ssa_lib.search.tuning import check_settings, tune
 
@@ -67,7 +67,7 @@ class Search:
 
     def run(
         self,
-        objective: Objective,
+        objective: Trial,
         space: Space,
         first: Sequence[Params] = (),
         identity: Mapping[str, Any] | None = None,

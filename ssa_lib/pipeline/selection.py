@@ -30,7 +30,6 @@ class Selection:
 
     best_params: Params
     teams: dict[str, Team]  # to be tested
-    chosen: str = SEARCHED  # the team, or the baseline, that the user gets
     validated: dict[str, np.ndarray] = field(default_factory=dict)  # their estimates
     finalists: pd.DataFrame = field(default_factory=pd.DataFrame)
     history: Sequence[Epoch] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import optuna
@@ -13,7 +14,16 @@ from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.search import Search
 from ssa_lib.pipeline.selection import SEARCHED, Selection
 from ssa_lib.pipeline.task import Task
-from ssa_lib.pipeline.team import Fold, Part, Team, combine, fit_member, try_member
+from ssa_lib.pipeline.team import (
+    Fold,
+    Member,
+    Part,
+    Team,
+    combine,
+    fit_member,
+    stacked,
+    try_member,
+)
 from ssa_lib.search.workers import affordable_jobs, workers
 from ssa_lib.threads import one_thread
 
@@ -24,10 +34,10 @@ class Result:
 
     study: optuna.Study
     selection: Selection
-    test_fold: Fold
+    test_folds: list[Fold]
     tested: dict[str, np.ndarray]  # each team's and baseline's test estimates
     all_rows: Part
-    fitted: dict[str, Team]  # on all rows: the searched team, and the chosen one
+    fitted: Team  # the searched one, on all rows
 
 
 def run(task: Task) -> Result:
@@ -37,11 +47,11 @@ def run(task: Task) -> Result:
         study = search.run(objective, task.space, task.starts, task.identity())
         selection = task.select(study, objective, jobs)
 
-        test_fold = task.test_fold()
+        test_folds = task.test_folds()
         all_rows = task.all_rows()
-        tested, fitted = _refit(selection, test_fold, all_rows, jobs)
-        tested = task.baselines(test_fold) | tested
-    return Result(study, selection, test_fold, tested, all_rows, fitted)
+        tested, fitted = _refit(selection, test_folds, all_rows, jobs)
+        tested = stacked([task.baselines(fold) for fold in test_folds]) | tested
+    return Result(study, selection, test_folds, tested, all_rows, fitted)
 
 
 def search_only(task: Task, first: list[Params]) -> optuna.Study:
@@ -71,32 +81,28 @@ def n_workers(task: Task) -> int:
 
 
 def _refit(
-    selection: Selection, test_fold: Fold, all_rows: Part, jobs: Jobs
-) -> tuple[dict[str, np.ndarray], dict[str, Team]]:
-    """Fit each team for its test, and those that the user keeps on all rows.
+    selection: Selection, test_folds: list[Fold], all_rows: Part, jobs: Jobs
+) -> tuple[dict[str, np.ndarray], Team]:
+    """Fit each team for its test, and the one that the user keeps on all rows.
 
     The two kinds of fit run in one batch, which keeps every worker busy.
     """
     teams = selection.teams
-    kept = [name for name in teams if name in (SEARCHED, selection.chosen)]
-    calls = {}
+    calls: dict[tuple[int | str, str], list[Any]] = {}
     # The untuned model comes last among the teams. It is often slow, so it goes first.
     for name, team in reversed(teams.items()):
-        calls["test", name] = [delayed(try_member)(each, test_fold) for each in team]
-    for name in kept:
-        calls["fit", name] = [
-            delayed(fit_member)(each, all_rows) for each in teams[name]
-        ]
+        for number, fold in enumerate(test_folds):
+            calls[number, name] = [delayed(try_member)(each, fold) for each in team]
+    kept = teams[SEARCHED]
+    calls["fit", SEARCHED] = [delayed(fit_member)(each, all_rows) for each in kept]
     results = jobs.run("Refit", calls)
 
-    fitted = {}
-    for name in kept:
-        pairs = zip(teams[name], results["fit", name], strict=True)
-        fitted[name] = [
-            replace(member, state=member.family.portable(state))
-            for member, state in pairs
-        ]
+    fitted = list(map(Member.with_state, kept, results["fit", SEARCHED]))
     tested = {}
     for name, team in teams.items():
-        tested[name] = combine(team, results["test", name], test_fold.held_out)
+        by_fold = [
+            combine(team, results[number, name], fold.held_out)
+            for number, fold in enumerate(test_folds)
+        ]
+        tested[name] = np.vstack(by_fold)
     return tested, fitted

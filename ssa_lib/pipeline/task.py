@@ -12,7 +12,7 @@ from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import Family, Params, Space
 from ssa_lib.models.registry import fingerprint
 from ssa_lib.pipeline.jobs import Jobs
-from ssa_lib.pipeline.objective import Measure, Objective
+from ssa_lib.pipeline.objective import Measure, Objective, Trial
 from ssa_lib.pipeline.search import Search
 from ssa_lib.pipeline.selection import Selection
 from ssa_lib.pipeline.space import untuned
@@ -42,15 +42,17 @@ class Task(ABC):
     def test_fold(self) -> Fold:
         """All earlier rows to learn from, and the test rows."""
 
+    def test_folds(self) -> list[Fold]:
+        """The test rows in order, if the models are to be refitted along them."""
+        return [self.test_fold()]
+
     @abstractmethod
     def all_rows(self) -> Part:
         """What the model that the user gets learns from."""
 
     @abstractmethod
-    def select(
-        self, study: optuna.Study, objective: Objective, jobs: Jobs
-    ) -> Selection:
-        """The teams to test, from the finished search."""
+    def select(self, study: optuna.Study, objective: Any, jobs: Jobs) -> Selection:
+        """The teams to test, from the finished search and its own objective."""
 
     @abstractmethod
     def baselines(self, fold: Fold) -> dict[str, np.ndarray]:
@@ -85,7 +87,7 @@ class Task(ABC):
         params = self.fixed | untuned(self.space, self.family.usual)
         return Member(self.family, params, self.search.seed)
 
-    def objective(self) -> Objective:
+    def objective(self) -> Trial:
         """The function for the search to minimise."""
         folds = self.validation_folds(quick=True)
         member = self.usual_member()

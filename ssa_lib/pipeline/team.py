@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import Family, Params, State
@@ -29,6 +30,10 @@ class Member:
         if self.output is None:
             return slice(None)
         return slice(self.output, self.output + 1)
+
+    def with_state(self, state: State) -> "Member":
+        """The fitted member, in a form that can be saved."""
+        return replace(self, state=self.family.portable(state))
 
 
 Team = list[Member]
@@ -79,6 +84,18 @@ def combine(team: Team, estimates: Sequence[np.ndarray], part: Part) -> np.ndarr
     for member, estimate in zip(team, estimates, strict=True):
         total[:, member.columns] += member.share * estimate
     return np.maximum(total, part.floor)
+
+
+def family_shares(team: Team) -> pd.Series:
+    """Each family's share of the team's estimate, largest first."""
+    labels = pd.Index([member.family.label for member in team], name="family")
+    shares = pd.Series([member.share for member in team], labels, name="share")
+    return shares.groupby("family").sum().sort_values(ascending=False)
+
+
+def stacked(by_fold: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Each model's estimates for several folds, one below the other."""
+    return {name: np.vstack([each[name] for each in by_fold]) for name in by_fold[0]}
 
 
 def predict(team: Team, part: Part) -> np.ndarray:

@@ -52,4 +52,4 @@ def against(
     if won:
         lead = f"though {size} ahead on these rows"
         return f"no better than {rival_name} beyond chance, {lead} {evidence}"
-    return f"no better than {rival_name}, and {size} worse on these rows {evidence}"
+    return f"{size} worse than {rival_name}, though that may be chance {evidence}"

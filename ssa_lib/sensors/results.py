@@ -24,7 +24,7 @@ def _regimes(task: SensorTask, result: Result) -> np.ndarray:
     if task.settings.model != "svr":
         return np.ones(len(task.test), int)
     member = task.usual_member()
-    training, test = result.test_fold.examples(member)
+    training, test = result.test_folds[0].examples(member)
     n_regimes = result.selection.best_params["regimes"]
     centres = Survey.of(training, member.seed).centres(n_regimes)
     return nearest(test.x, centres) + 1

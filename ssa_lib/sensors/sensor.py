@@ -15,7 +15,7 @@ from ssa_lib.pipeline.estimator import (
     team_as_plain,
     team_from_plain,
 )
-from ssa_lib.pipeline.selection import SEARCHED, ranking
+from ssa_lib.pipeline.selection import ranking
 from ssa_lib.pipeline.team import predict
 from ssa_lib.search.pareto import pareto_front, shares, topsis
 from ssa_lib.sensors import results
@@ -104,7 +104,7 @@ class SoftSensor(SensorSettings, Estimator):
         self._keep_search(table, task.settings, result)
         self._inputs = replace(task.inputs, limits=np.quantile(seen, [0, 1], axis=0))
         self._scales = result.all_rows.scales
-        self._team = result.fitted[SEARCHED]
+        self._team = result.fitted
         self.targets_ = task.targets
         self.inputs_ = list(task.inputs.encoder.columns)
         self.left_out_ = task.inputs.encoder.left_out

@@ -1,0 +1,93 @@
+"""From the pipeline's result to the backtest, and to the model that the user gets."""
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.forecasting import backtest
+from ssa_lib.forecasting.baselines import NAIVE
+from ssa_lib.forecasting.fitted import FittedForecaster
+from ssa_lib.forecasting.guard import Guard, Present
+from ssa_lib.forecasting.intervals import Intervals
+from ssa_lib.forecasting.issuing import Guarded, quantile_levels
+from ssa_lib.forecasting.origins import Origins
+from ssa_lib.forecasting.present import present_at
+from ssa_lib.forecasting.settings import bounds_of, model_name
+from ssa_lib.forecasting.task import ForecastTask
+from ssa_lib.pipeline.selection import SEARCHED
+from ssa_lib.pipeline.steps import Result
+from ssa_lib.pipeline.team import Fold
+
+
+def _present(folds: list[Fold]) -> Present:
+    parts = [fold.held_out for fold in folds if isinstance(fold.held_out, Origins)]
+    return Present.joined([present_at(part) for part in parts])
+
+
+class Outcome:
+    """Each test forecast is guarded, and bounded by errors that were known by then."""
+
+    def __init__(self, task: ForecastTask, result: Result) -> None:
+        self.task = task
+        self.result = result
+        self.name = model_name(task.settings)
+        self._validated = task.validated(result.selection)
+        self._parts = [_present(task.validation), _present(result.test_folds)]
+        self._present = Present.joined(self._parts)
+        self._test = slice(len(task.origins["validation"]), None)
+        self._corrects = task.settings.recipe != "plain"
+        self._actual = np.vstack([task.actual("validation"), task.actual("test")])
+        self._n_rows = len(task.series.steps)
+        self._issued = self._guarded(SEARCHED)
+        self._record = self._issued.record(self._actual, self._n_rows)
+
+    def _own(self, name: str) -> np.ndarray:
+        return np.vstack([self._validated[name], self.result.tested[name]])
+
+    def _guarded(self, name: str) -> Guarded:
+        guard = Guard.fit(self._validated[name], self._parts[:1], self._corrects)
+        bounds = bounds_of(self.task.settings)
+        return Guarded.of(self._own(name), self._present, guard, bounds)
+
+    def _intervals(self, with_test: bool) -> Intervals:
+        actual = self._actual.copy()
+        if not with_test:
+            actual[self._test] = np.nan
+        record = self._issued.record(actual, self._n_rows)
+        return Intervals.fit(record, self.task.horizon, self.task.features.main_period)
+
+    def backtest(self) -> pd.DataFrame:
+        """The forecasts from every test origin, with quantiles and each rival's."""
+        task = self.task
+        levels = quantile_levels(task.settings.coverage, task.settings.quantiles)
+        intervals = self._intervals(with_test=False)
+        columns = {"actual": self._actual[self._test]}
+        columns |= self._issued.columns(self._test, intervals, self._record, levels)
+        for name, forecasts in self.result.tested.items():
+            if name == SEARCHED:
+                columns[self.name] = columns["forecast"]
+            elif name in NAIVE:
+                columns[name] = forecasts
+            else:
+                columns[name] = self._guarded(name).forecasts[self._test]
+        return backtest.table(task.series.times, task.origins["test"], columns)
+
+    def fitted(self) -> FittedForecaster:
+        """The searched model, as refitted on all rows."""
+        task = self.task
+        part = self.result.all_rows
+        assert isinstance(part, Origins)
+        features = part.features
+        columns = [features.target, *features.past.columns, *features.known.columns]
+        fitted = FittedForecaster(
+            groundworks=part.groundworks(),
+            teams={self.name: self.result.fitted},
+            rows=task.rows[columns],
+            guard=Guard.fit(self._own(SEARCHED), self._parts, self._corrects),
+            local=task.series.local,
+            bounds=bounds_of(task.settings),
+            holidays=task.settings.holidays,
+            learner=task.learner,
+            intervals=self._intervals(with_test=True),
+        )
+        fitted.keep_record(self._record, task.series.steps)
+        return fitted
