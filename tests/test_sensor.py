@@ -12,6 +12,7 @@ from simulated import plant
 
 import ssa_lib as ssa
 from ssa_lib.reports import write_report
+from ssa_lib.sensors.history import History
 from ssa_lib.sensors.inputs import Inputs
 
 TABLE = plant()
@@ -120,10 +121,9 @@ def test_flags(fitted):
 def test_history_restarts_with_each_batch():
     table = pd.DataFrame({"run": list("aabab"), "feed": [1.5, 2, 10, 3, 20]})
     expected = [[1.5, 1.5, 1.5], [2, 1.5, 3.5], [10, 10, 10], [3, 2, 6.5], [20, 10, 30]]
-    assert (
-        Inputs.choose(table[["feed"]], True, "run", 1).transform(table).tolist()
-        == expected
-    )
+    inputs = Inputs.choose(table[["feed"]], True, "run", 1)
+    x, _ = History.fit(table, "run").read(inputs, table)
+    assert x.tolist() == expected
 
 
 def test_lags_never_look_ahead():

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
+from ssa_lib.sensors.clock import times_of
+from ssa_lib.sensors.region import Region
 from ssa_lib.tables import Encoder, find_column
 from ssa_lib.tables.counters import falling_counter
 
@@ -17,11 +19,9 @@ _NAMES_IN_A_FLAG = 3
 
 def time_order(table: pd.DataFrame) -> np.ndarray:
     """The rows' positions, oldest first: by their times, or else by any counter."""
-    if isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex):
-        return table.index.argsort(kind="stable")
-    times = table.select_dtypes(["datetime", "datetimetz"])
-    if times.shape[1]:
-        return pd.Index(times.iloc[:, 0]).argsort(kind="stable")
+    times = times_of(table)
+    if times is not None:
+        return times.argsort(kind="stable")
     positions = np.arange(len(table))
     return positions[::-1] if falling_counter(table) else positions
 
@@ -41,12 +41,13 @@ def batches_of(table: pd.DataFrame, group: Any) -> np.ndarray:
 
 @dataclass
 class Inputs:
-    """The chosen columns, their history, and the range in which they were seen."""
+    """The chosen columns, their history, and the values in which they were seen."""
 
     encoder: Encoder
     group: Any
     lags: int
     limits: np.ndarray | None = None
+    region: Region | None = None
 
     @classmethod
     def choose(cls, rows: pd.DataFrame, named: bool, group: Any, lags: int) -> Self:
@@ -68,24 +69,29 @@ class Inputs:
         columns = self.encoder.columns
         return [len(categories[each]) if each in categories else 1 for each in columns]
 
-    def transform(self, table: pd.DataFrame) -> np.ndarray:
-        """A row of floats for each row: the readings now, each lag, and any totals.
+    @property
+    def n_numbers(self) -> int:
+        """How many numbers a row becomes, with its lags and totals."""
+        has_totals = self.lags > 0 and self.group is not None
+        return sum(self._widths) * (1 + self.lags + has_totals)
 
-        History looks only backwards, and starts again with each batch.
+    def with_history(self, readings: np.ndarray) -> np.ndarray:
+        """For each row of one run: the readings now, each lag, and any totals.
+
+        History looks only backwards, and before the first row it repeats that row.
         """
-        now = self.encoder.transform(table).reset_index(drop=True)
-        blocks = [now]
-        if self.lags:
-            batches = batches_of(table, self.group)
-            past = now.groupby(batches).ffill().groupby(batches)
-            for lag in range(1, self.lags + 1):
-                blocks.append(past.shift(lag).fillna(blocks[-1]))
-            if self.group is not None:
-                blocks.append(past.cumsum())
+        past = pd.DataFrame(readings).ffill().to_numpy()
+        blocks = [readings]
+        for lag in range(1, self.lags + 1):
+            earlier = np.full_like(past, np.nan)
+            earlier[lag:] = past[:-lag]
+            blocks.append(np.where(np.isnan(earlier), blocks[-1], earlier))
+        if self.group is not None:
+            blocks.append(np.nancumsum(past, axis=0))
         return np.hstack(blocks)
 
     def as_windows(self, x: np.ndarray) -> np.ndarray:
-        """Rows of `transform` as (row, step, column), oldest first, for a network."""
+        """Rows of `with_history` as (row, step, column), oldest first."""
         steps = self.lags + 1
         blocks = x.reshape(len(x), -1, sum(self._widths))
         history = blocks[:, :steps][:, ::-1]
@@ -93,7 +99,7 @@ class Inputs:
         return np.concatenate([history, totals.repeat(steps, axis=1)], axis=2)
 
     def flags(self, table: pd.DataFrame) -> list[str]:
-        """For each row: its missing inputs, or else those out of range, or else ""."""
+        """For each row: inputs missing, out of range or newly combined; or ""."""
         now = self.encoder.transform(table).to_numpy()
         low, high = np.asarray(self.limits)
         starts = np.cumsum([0, *self._widths[:-1]])
@@ -111,6 +117,9 @@ class Inputs:
         }
         names = np.array([str(label) for label in labels])
         flags = [""] * len(now)
+        if self.region is not None:
+            for row in np.flatnonzero(self.region.excludes(now)):
+                flags[row] = "a new combination of the inputs"
         for problem, cells in problems.items():
             for row in np.flatnonzero(cells.any(axis=1)):
                 flags[row] = f"{problem}: {_shortened(names[cells[row]])}"

@@ -19,7 +19,9 @@ from ssa_lib.pipeline.selection import SEARCHED, ranking
 from ssa_lib.pipeline.team import predict
 from ssa_lib.search.pareto import pareto_front, shares, topsis
 from ssa_lib.sensors import results
+from ssa_lib.sensors.history import History
 from ssa_lib.sensors.inputs import Inputs, time_order
+from ssa_lib.sensors.region import Region
 from ssa_lib.sensors.samples import Samples, Scales
 from ssa_lib.sensors.settings import SensorSettings, as_list
 from ssa_lib.sensors.task import SensorTask
@@ -45,8 +47,8 @@ class SoftSensor(SensorSettings, Estimator):
         group: The column that names each row's batch. Whole batches are then held out.
         inputs: The columns known online. By default, every other usable column.
         lags: How many earlier readings of each input to add, with its total so far in
-            the batch if there is a `group`. `predict` then needs each batch from its
-            first row.
+            the batch if there is a `group`. The sensor then keeps the rows that it is
+            given, as the history of those that follow.
         shuffle: Hold out random rows or batches, not the last. Only for rows that are
             independent samples.
         regimes: The SVR's number of regimes. By default 1 to 6, chosen on validation.
@@ -102,7 +104,10 @@ class SoftSensor(SensorSettings, Estimator):
         assert isinstance(result.all_rows, Samples)
 
         self._keep_search(table, task.settings, result)
-        self._inputs = replace(task.inputs, limits=np.quantile(seen, [0, 1], axis=0))
+        limits = np.quantile(seen, [0, 1], axis=0)
+        region = Region.fit(seen.to_numpy())
+        self._inputs = replace(task.inputs, limits=limits, region=region)
+        self._history = task.history
         self._scales = result.all_rows.scales
         self._team = result.fitted[SEARCHED]
         self.targets_ = task.targets
@@ -115,9 +120,10 @@ class SoftSensor(SensorSettings, Estimator):
         return self
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """A column for each target, and a `flag` for inputs missing or out of range.
+        """A column for each target, and a `flag` for what makes a row doubtful.
 
         Columns are matched by name. A row with a missing input gets no estimate.
+        With `lags`, nor does a row whose earlier rows were never given, here or before.
         """
         self._require_fitted()
         if not isinstance(rows, pd.DataFrame):
@@ -125,8 +131,7 @@ class SoftSensor(SensorSettings, Estimator):
                 f"rows is a {type(rows).__name__}: "
                 "give a DataFrame, such as table.iloc[[0]] for one row."
             )
-        order = time_order(rows)  # for the history; the estimates keep the rows' order
-        x = self._inputs.transform(rows.iloc[order])[np.argsort(order)]
+        x, flags = self._read(rows)
         complete = np.isfinite(x).all(axis=1)
         estimates = np.full((len(x), len(self.targets_)), np.nan)
         if complete.any():
@@ -134,8 +139,19 @@ class SoftSensor(SensorSettings, Estimator):
             estimates[complete] = predict(self._team, samples)
         table = pd.DataFrame(estimates, rows.index, self.targets_)
         flag = "input flag" if "flag" in self.targets_ else "flag"
-        table[flag] = self._inputs.flags(rows)
+        table[flag] = flags
         return table
+
+    def _read(self, rows: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
+        """The model's numbers and the flag of each row, in the rows' own order."""
+        flags = self._inputs.flags(rows)
+        if self._history is None:
+            return self._inputs.encoder.transform(rows).to_numpy(), flags
+        order = time_order(rows)
+        x, lacking = self._history.read(self._inputs, rows.iloc[order])
+        back = np.argsort(order)
+        pairs = zip(flags, lacking[back], strict=True)
+        return x[back], ["; ".join(filter(None, pair)) for pair in pairs]
 
     def errors(self, by: str | None = None) -> pd.DataFrame:
         """Test errors by model and target, and by "batch", "regime" or "segment"."""
@@ -206,12 +222,19 @@ class SoftSensor(SensorSettings, Estimator):
     def _fitted_state(self) -> dict[str, Any]:
         return {
             "inputs": asdict(self._inputs),
+            "history": self._history and asdict(self._history),
             "scales": asdict(self._scales),
             "team": team_as_plain(self._team),
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        encoder = Encoder(**state["inputs"]["encoder"])
-        self._inputs = Inputs(**state["inputs"] | {"encoder": encoder})
+        inputs = dict(state["inputs"])
+        inputs["encoder"] = Encoder(**inputs["encoder"])
+        if inputs.get("region"):
+            inputs["region"] = Region(**inputs["region"])
+        self._inputs = Inputs(**inputs)
+        self._history = History() if self._inputs.lags else None
+        if state.get("history"):
+            self._history = History.from_plain(state["history"])
         self._scales = Scales(**state["scales"])
         self._team = team_from_plain(state["team"])

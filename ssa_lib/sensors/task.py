@@ -23,6 +23,7 @@ from ssa_lib.pipeline.task import Task
 from ssa_lib.pipeline.team import Fold, Member, try_member
 from ssa_lib.search.pareto import shares
 from ssa_lib.sensors.blending import Rival, blend
+from ssa_lib.sensors.history import History
 from ssa_lib.sensors.inputs import Inputs, batches_of, time_order
 from ssa_lib.sensors.samples import Samples, Scales, sensor_error
 from ssa_lib.sensors.settings import (
@@ -134,7 +135,12 @@ class SensorTask(Task):
         earlier = table.loc[units < units[test].min(), candidates]
         named = self.settings.inputs is not None
         self.inputs = Inputs.choose(earlier, named, self.group, self.settings.lags)
-        self.x = self.inputs.transform(table)
+        self.history = None
+        if self.settings.lags:
+            self.history = History.fit(table, self.group)
+            self.x, _ = self.history.read(self.inputs, table, whole_batches=True)
+        else:
+            self.x = self.inputs.encoder.transform(table).to_numpy()
         usable = measured & np.isfinite(self.x).all(axis=1, keepdims=True)
         self.development = development[usable[development].any(axis=1)]
         self.test = test[usable[test].any(axis=1)]
@@ -170,10 +176,12 @@ class SensorTask(Task):
     def _require_values(self, usable: np.ndarray, least: int, part: str) -> None:
         for name, count in zip(self.targets, usable.sum(axis=0), strict=True):
             if count < least:
+                remedy = "leave out an input that has gaps"
+                if self.settings.lags:
+                    remedy += ", or give fewer lags, which cannot span absent rows"
                 raise InputError(
                     f"{part} has {count} row(s) usable for {name!r}, and needs "
-                    f"{least}: add rows or batches, "
-                    "or leave out an input that has gaps."
+                    f"{least}: add rows or batches, or {remedy}."
                 )
 
     def _samples(self, rows: np.ndarray, scales: Scales, most: int | None) -> Samples:

@@ -29,15 +29,19 @@ def is_counter_name(name: object) -> bool:
     return bool(_COUNTER_NAME.fullmatch(str(name)))
 
 
-def moves(column: pd.Series) -> np.ndarray:
-    """The changes from row to row that are not 0. Durations count in seconds."""
+def counts(column: pd.Series) -> np.ndarray:
+    """A counter as floats. Durations count in seconds, and other text is NaN."""
     if column.dtype.kind in "iuf":
-        counts = column.dropna().to_numpy(float)
-    else:
-        fields = column.astype(str).str.extract(f"^{DURATION.pattern}$")
-        fields = fields.dropna(how="all").astype(float).fillna(0)
-        counts = fields.to_numpy() @ _SECONDS_A_FIELD
-    changes = np.diff(counts)
+        return column.to_numpy(float, na_value=np.nan)
+    fields = column.astype(str).str.extract(f"^{DURATION.pattern}$").astype(float)
+    seconds = fields.fillna(0).to_numpy() @ _SECONDS_A_FIELD
+    return np.where(fields.isna().all(axis=1), np.nan, seconds)
+
+
+def moves(column: pd.Series) -> np.ndarray:
+    """The changes from row to row that are not 0."""
+    values = counts(column)
+    changes = np.diff(values[~np.isnan(values)])
     return changes[changes != 0]
 
 

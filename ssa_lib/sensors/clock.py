@@ -1,0 +1,156 @@
+"""Where a row lies in its run, so that a gap is never taken for adjacent rows."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.errors import InputError
+from ssa_lib.tables import Grid, find_column
+from ssa_lib.tables.counters import ONE_WAY_SHARE, counts, is_counter_name
+
+LEEWAY = 0.5  # steps: an interval that is further off is nearer to none, or to two
+_REGULAR_SHARE = 0.75  # of the intervals are one step long, even with weekends
+
+
+def times_of(table: pd.DataFrame) -> pd.Index | None:
+    """The rows' times, from the index or the first column of them."""
+    if isinstance(table.index, pd.PeriodIndex):
+        return table.index.to_timestamp()
+    if isinstance(table.index, pd.DatetimeIndex | pd.TimedeltaIndex):
+        return table.index
+    times = table.select_dtypes(["datetime", "datetimetz"])
+    return pd.Index(times.iloc[:, 0]) if times.shape[1] else None
+
+
+def _seconds(times: pd.Index) -> np.ndarray:
+    if isinstance(times, pd.DatetimeIndex):
+        times = times - pd.Timestamp(0, tz=times.tz)
+    return times.total_seconds().to_numpy()
+
+
+def _row_numbers(table: pd.DataFrame) -> np.ndarray:
+    """The index if it counts the rows, as it still does in a slice of a table."""
+    index = table.index
+    if index.dtype.kind in "iu" and index.is_monotonic_increasing and index.is_unique:
+        return index.to_numpy(float)
+    return np.arange(len(table), dtype=float)
+
+
+def _intervals(places: np.ndarray, batches: np.ndarray) -> np.ndarray:
+    return pd.Series(places).groupby(batches).diff().dropna().to_numpy()
+
+
+def _rises(places: np.ndarray, batches: np.ndarray) -> bool:
+    intervals = _intervals(places, batches)
+    if not len(intervals) or intervals.min() < 0:
+        return False
+    return bool((intervals > 0).mean() >= ONE_WAY_SHARE)
+
+
+def _rising_counter(table: pd.DataFrame, batches: np.ndarray) -> Any:
+    for name, column in table.items():
+        if is_counter_name(name) and _rises(counts(column), batches):
+            return name
+    return None
+
+
+def _step(places: np.ndarray, batches: np.ndarray) -> float:
+    intervals = _intervals(places, batches)
+    return float(np.median(intervals[intervals > 0]))
+
+
+@dataclass
+class Age:
+    """A counter that starts again with each batch, and so shows its absent rows."""
+
+    column: Any
+    start: float
+    step: float
+
+    @classmethod
+    def find(cls, table: pd.DataFrame, batches: np.ndarray) -> Self | None:
+        for name in filter(is_counter_name, table.columns):
+            ages = counts(table[name])
+            if _rises(ages, batches):
+                starts = pd.Series(ages).groupby(batches).min()
+                age = cls(name, float(starts.median()), _step(ages, batches))
+                on_time = abs(starts - age.start) < LEEWAY * age.step
+                if on_time.mean() > 0.5:
+                    return age
+        return None
+
+    def steps(self, table: pd.DataFrame) -> np.ndarray:
+        """How many steps each row comes after the start. NaN if it does not say."""
+        with suppress(InputError):
+            ages = counts(table[find_column(table, self.column)])
+            return ((ages - self.start) / self.step).clip(0).round()
+        return np.full(len(table), np.nan)
+
+
+@dataclass
+class Clock:
+    """A row's place is its time in seconds, or else a counter, or else its number.
+
+    Attributes:
+        timed: Whether places are times.
+        counter: The column that holds the places, if one does.
+        step: The usual interval between the rows of a run.
+        usual: The bounds of an interval that is one step.
+        grid: The fields of a `Grid`, if nights or weekends are no steps.
+    """
+
+    timed: bool = False
+    counter: Any = None
+    step: float = 1
+    usual: tuple[float, float] = (0, 1 + LEEWAY)
+    grid: dict[str, Any] | None = None
+
+    @classmethod
+    def fit(cls, table: pd.DataFrame, batches: np.ndarray) -> Self:
+        """Learn from a table whose rows are oldest first."""
+        times = times_of(table)
+        timed = times is not None and _rises(_seconds(times), batches)
+        clock = cls(timed, None if timed else _rising_counter(table, batches))
+        places = clock.places(table)
+        clock.step = step = _step(places, batches)
+        intervals = _intervals(places, batches)
+        regular = (abs(intervals - step) < LEEWAY * step).mean() >= _REGULAR_SHARE
+        if regular and (timed or clock.counter is not None):
+            clock.usual = ((1 - LEEWAY) * step, (1 + LEEWAY) * step)
+        else:  # any interval will do that is no longer than those it learns from
+            clock.usual = (0, float(intervals.max()) + LEEWAY * step)
+        if timed and isinstance(times, pd.DatetimeIndex):
+            grid = Grid.of(pd.DataFrame(index=times.dropna()))
+            if (grid.weekdays or grid.closing) and np.isclose(grid.seconds or 0, step):
+                clock.usual = ((1 - LEEWAY) * step, (1 + LEEWAY) * step)
+                clock.grid = asdict(grid)
+        return clock
+
+    def places(self, table: pd.DataFrame) -> np.ndarray:
+        if self.counter is not None:
+            return counts(table[find_column(table, self.counter)])
+        if not self.timed:
+            return _row_numbers(table)
+        times = times_of(table)
+        if times is None:
+            raise InputError(
+                "The rows have no times: a sensor with lags needs them to find the "
+                "earlier rows, so give them as the index or with time= (--time)."
+            )
+        return _seconds(times)
+
+    def steps(self, places: np.ndarray) -> np.ndarray:
+        """The steps from each of these places to the next: 1 if it is usual."""
+        intervals = np.diff(places)
+        low, high = self.usual
+        usual = (low < intervals) & (intervals < high)
+        if self.grid and not usual.all():
+            grid = Grid(**self.grid)
+            times = pd.to_datetime(places, unit="s", utc=grid.zone is not None)
+            with suppress(InputError):  # times off the grid have only their intervals
+                _, open_steps = grid.locate(pd.DataFrame(index=times))
+                return np.diff(open_steps).astype(float)
+        return np.where(usual, 1, intervals / self.step)

@@ -1,0 +1,164 @@
+"""A sensor uses the earlier rows that it was given, and flags what it has not seen."""
+
+from copy import deepcopy
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.linear_model import LinearRegression
+
+import ssa_lib as ssa
+from ssa_lib.sensors import history
+from ssa_lib.sensors.history import ABSENT, SHORT_TOTALS, UNKNOWN_START, UNPLACED
+
+LENGTH = 20
+KNOWN = 10 * LENGTH
+ROWS = np.arange(13 * LENGTH)
+HOURS = pd.date_range("2024", periods=len(ROWS), freq="h")
+SHIFTS = pd.date_range("2024-01-01 09:00", periods=len(ROWS), freq="bh")
+CLOCKS = {
+    "row numbers": lambda table: table,
+    "times": lambda table: table.set_axis(HOURS),
+    "a zone": lambda table: table.set_axis(HOURS.tz_localize("Asia/Tokyo")),
+    "a column of times": lambda table: table.assign(stamp=HOURS),
+    "months": lambda table: table.set_axis(
+        pd.period_range("2000", periods=len(ROWS), freq="M")
+    ),
+    "working hours": lambda table: table.set_axis(SHIFTS),
+    "a counter": lambda table: table.assign(minutes=5 * ROWS),
+}
+NEW = "a new combination of the inputs"
+
+
+def process(group=None, seed=0):
+    """In batches, y is the feed so far. Otherwise it is the feed two rows before."""
+    feed = pd.Series(np.random.default_rng(seed).uniform(1, 2, len(ROWS)))
+    feed[[5, 6]] = [1, 2]  # no later row is out of range
+    table = pd.DataFrame({"batch": ROWS // LENGTH, "feed": feed})
+    return table.assign(
+        y=feed.groupby(table[group]).cumsum() if group else feed.shift(2)
+    )
+
+
+def fit(table, group=None, **options):
+    settings = {"inputs": ["feed"], "lags": 2, "n_jobs": 1, "progress": False} | options
+    sensor = ssa.SoftSensor("y", LinearRegression(), group=group, **settings)
+    return sensor.fit(table.iloc[:KNOWN])
+
+
+def assert_right(result, rows):
+    np.testing.assert_allclose(result["y"], rows["y"], rtol=1e-6)
+    assert set(result["flag"]) == {""}
+
+
+def assert_no_estimate(result):
+    assert result["y"].isna().all()
+    assert set(result["flag"]) == {ABSENT}
+
+
+@pytest.mark.parametrize("group", [None, "batch"])
+@pytest.mark.parametrize("clock", CLOCKS)
+def test_row_by_row_equals_the_whole_file(clock, group):
+    table = CLOCKS[clock](process(group))
+    sensor = fit(table, group)
+    new = table.iloc[KNOWN : KNOWN + 25]
+    whole = deepcopy(sensor).predict(new)
+    assert_right(whole, new)
+    one_by_one = pd.concat(sensor.predict(new.iloc[[row]]) for row in range(len(new)))
+    assert_frame_equal(one_by_one, whole, check_freq=False)
+    assert_right(sensor.predict(new.iloc[[7]]), new.iloc[[7]])  # asked again
+
+
+@pytest.mark.parametrize("clock", CLOCKS)
+def test_absent_rows_and_another_step_give_no_estimate(clock):
+    table = CLOCKS[clock](process())
+    sensor = fit(table)
+    new = table.iloc[KNOWN:]
+    assert_no_estimate(deepcopy(sensor).predict(new.tail(1)))
+    assert_no_estimate(deepcopy(sensor).predict(new.iloc[1::2]))
+    result = sensor.predict(new.drop(new.index[10]))
+    assert_no_estimate(result.iloc[10:12])
+    assert_right(result.iloc[12:], new.iloc[13:])
+
+
+def test_a_shorter_step_gives_no_estimate():
+    table = process().set_axis(HOURS)
+    quick = pd.date_range(HOURS[KNOWN], periods=9, freq="10min")
+    result = fit(table).predict(table.iloc[KNOWN:].head(9).set_axis(quick))
+    assert_no_estimate(result.iloc[1:])
+
+
+def test_an_age_shows_what_a_batch_lacks():
+    table = process("batch").assign(age=ROWS % LENGTH / 2)
+    sensor = fit(table, "batch")
+    last = table.tail(LENGTH).reset_index(drop=True)
+    assert_no_estimate(sensor.predict(last.tail(5)))
+    assert_no_estimate(sensor.predict(last.drop(range(3, 9))).iloc[3:])
+    flags = sensor.predict(last.drop(3))["flag"].tolist()
+    assert flags[2:6] == ["", ABSENT, ABSENT, SHORT_TOTALS]
+    assert_right(sensor.predict(last), last)
+
+
+@pytest.mark.parametrize("clock", ["row numbers", "times"])
+def test_with_no_age_a_batch_may_have_begun_earlier(clock):
+    table = CLOCKS[clock](process("batch"))
+    sensor = fit(table, "batch")
+    assert set(sensor.predict(table.tail())["flag"]) == {UNKNOWN_START}
+    assert_right(sensor.predict(table.tail(LENGTH)), table.tail(LENGTH))
+
+
+def test_another_file_does_not_borrow_the_history_of_the_first():
+    sensor = fit(process())
+    other = process(seed=1)
+    assert_no_estimate(sensor.predict(other.iloc[[50]]))
+    assert_right(sensor.predict(other).iloc[2:], other.iloc[2:])
+
+
+def test_a_long_blank_is_absent_and_a_row_counts_once():
+    table = process("batch").set_axis(HOURS)
+    sensor = fit(table, "batch")
+    new = table.iloc[KNOWN:].head(LENGTH).copy()
+    twice = new.iloc[[0, 1, 1, 2]]
+    assert_right(sensor.predict(twice), twice)
+    clash = twice.assign(feed=[1.1, 1.2, 1.3, 1.4])
+    assert sensor.predict(clash)["flag"].iloc[2] == UNPLACED
+    new.loc[new.index[4:9], "feed"] = np.nan
+    assert_no_estimate(sensor.predict(new).iloc[9:])
+    with pytest.raises(ssa.InputError, match="no times"):
+        sensor.predict(new.reset_index(drop=True))
+
+
+def test_rows_after_a_gap_are_not_learnt_from():
+    table = process().set_axis(HOURS).drop(HOURS[50:60])
+    sensor = fit(table)
+    assert sensor.parts_.iloc[49:53].eq("not used").tolist() == [0, 1, 1, 0]
+    assert_right(sensor.predict(table.iloc[KNOWN:]), table.iloc[KNOWN:])
+
+
+@pytest.mark.parametrize("group", [None, "batch"])
+def test_the_history_is_bounded_and_is_saved(group, tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "KEPT_ROWS", LENGTH)
+    table = process(group).assign(age=ROWS % LENGTH).set_axis(SHIFTS)
+    sensor = fit(table, group)
+    sensor.predict(table.iloc[KNOWN:-5])
+    assert sum(len(run.places) for run in sensor._history.runs.values()) < 2 * LENGTH
+    sensor.save(tmp_path)
+    assert_right(ssa.load(tmp_path).predict(table.tail()), table.tail())
+
+
+@pytest.mark.parametrize(
+    ("shape", "new"),
+    [(lambda flow: flow, -0.7), (np.square, 0.05), (np.sign, 0)],
+    ids=["line", "curve", "two modes"],
+)
+def test_a_new_combination_of_usual_values_is_flagged(shape, new, tmp_path):
+    rng = np.random.default_rng(0)
+    flow = rng.uniform(-1, 1, 2 * KNOWN)
+    head = shape(flow) + rng.normal(0, 0.03, len(flow))
+    table = pd.DataFrame({"flow": flow, "head": head, "y": flow + head})
+    fit(table, inputs=None, lags=0).save(tmp_path)
+    sensor = ssa.load(tmp_path)
+    row = pd.DataFrame({"flow": [0.8], "head": [new]})
+    assert sensor.predict(row)["flag"].tolist() == [NEW]
+    assert (sensor.predict(table.iloc[KNOWN:])["flag"] == NEW).mean() < 0.01
