@@ -26,6 +26,9 @@ CLOCKS = {
         pd.period_range("2000", periods=len(ROWS), freq="M")
     ),
     "working hours": lambda table: table.set_axis(SHIFTS),
+    "a counter as the index": lambda table: table.set_axis(
+        pd.Index(ROWS / 2, name="t")
+    ),
     "a counter": lambda table: table.assign(minutes=5 * ROWS),
 }
 NEW = "a new combination of the inputs"
@@ -162,3 +165,16 @@ def test_a_new_combination_of_usual_values_is_flagged(shape, new, tmp_path):
     row = pd.DataFrame({"flow": [0.8], "head": [new]})
     assert sensor.predict(row)["flag"].tolist() == [NEW]
     assert (sensor.predict(table.iloc[KNOWN:])["flag"] == NEW).mean() < 0.01
+
+
+def test_a_settings_front_stays_among_the_combinations_seen():
+    rng = np.random.default_rng(0)
+    fuel = rng.uniform(1, 2, KNOWN)
+    air = fuel + rng.normal(0, 0.02, KNOWN)
+    table = pd.DataFrame({"fuel": fuel, "air": air, "y": 1 + fuel - air})
+    sensor = fit(table, inputs=None, lags=0)
+    front = sensor.settings_front(table, "fuel", "y", n_trials=60)
+    assert front["y"].min() > 0.8
+    assert front["fuel"].max() > 1.95
+    with pytest.raises(ssa.InputError, match="No setting of"):
+        sensor.settings_front(table.assign(air=air + 5), "y", n_trials=9)

@@ -50,9 +50,24 @@ def _rises(places: np.ndarray, batches: np.ndarray) -> bool:
     return bool((intervals > 0).mean() >= ONE_WAY_SHARE)
 
 
+def _counters(table: pd.DataFrame) -> pd.DataFrame:
+    """The columns that are named like elapsed time, and such an index."""
+    counters = table[list(filter(is_counter_name, table.columns))]
+    name = table.index.name
+    if is_counter_name(name) and name not in table and table.index.dtype.kind in "iuf":
+        return counters.reset_index()
+    return counters
+
+
+def _counted(table: pd.DataFrame, name: Any) -> np.ndarray:
+    if name == table.index.name and name not in table:
+        return counts(table.index.to_series())
+    return counts(table[find_column(table, name)])
+
+
 def _rising_counter(table: pd.DataFrame, batches: np.ndarray) -> Any:
-    for name, column in table.items():
-        if is_counter_name(name) and _rises(counts(column), batches):
+    for name, column in _counters(table).items():
+        if _rises(counts(column), batches):
             return name
     return None
 
@@ -72,8 +87,8 @@ class Age:
 
     @classmethod
     def find(cls, table: pd.DataFrame, batches: np.ndarray) -> Self | None:
-        for name in filter(is_counter_name, table.columns):
-            ages = counts(table[name])
+        for name, column in _counters(table).items():
+            ages = counts(column)
             if _rises(ages, batches):
                 starts = pd.Series(ages).groupby(batches).min()
                 age = cls(name, float(starts.median()), _step(ages, batches))
@@ -85,7 +100,7 @@ class Age:
     def steps(self, table: pd.DataFrame) -> np.ndarray:
         """How many steps each row comes after the start. NaN if it does not say."""
         with suppress(InputError):
-            ages = counts(table[find_column(table, self.column)])
+            ages = _counted(table, self.column)
             return ((ages - self.start) / self.step).clip(0).round()
         return np.full(len(table), np.nan)
 
@@ -131,7 +146,7 @@ class Clock:
 
     def places(self, table: pd.DataFrame) -> np.ndarray:
         if self.counter is not None:
-            return counts(table[find_column(table, self.counter)])
+            return _counted(table, self.counter)
         if not self.timed:
             return _row_numbers(table)
         times = times_of(table)

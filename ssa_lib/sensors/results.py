@@ -34,10 +34,11 @@ def predictions(task: SensorTask, result: Result) -> pd.DataFrame:
     """Every model's estimates for the test rows: a line for each row and target."""
     table = task.table
     test = task.test
+    positions = np.searchsorted(task.held_out, test)
     place = {
         "batch": "all" if task.group is None else table[task.group].to_numpy()[test],
         "regime": _regimes(task, result),
-        "segment": np.arange(len(test)) * _SEGMENTS // len(test) + 1,
+        "segment": positions * _SEGMENTS // len(task.held_out) + 1,
     }
     estimates = result.tested | {"tuned": result.tested[SEARCHED]}
     arrays = {"actual": task.y[test]} | {name: estimates[name] for name in COMPARED}

@@ -143,6 +143,7 @@ class SensorTask(Task):
             self.x = self.inputs.encoder.transform(table).to_numpy()
         usable = measured & np.isfinite(self.x).all(axis=1, keepdims=True)
         self.development = development[usable[development].any(axis=1)]
+        self.held_out = test  # with the rows that get no estimate
         self.test = test[usable[test].any(axis=1)]
         before_test = usable[self.development]
         self._require_values(before_test, FEWEST_ROWS, "The part before the test")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from optuna.distributions import (
@@ -12,11 +13,13 @@ from optuna.distributions import (
     FloatDistribution,
 )
 
+from ssa_lib.errors import InputError
 from ssa_lib.search.pareto import pareto_front, shares, topsis
 from ssa_lib.search.tuning import tune
 from ssa_lib.tables.columns import find_column, find_name
 
 _FEW_VALUES = 12  # an input with no more may be a code, so it takes only those values
+_WORST = 1e30  # for flagged settings; infinity would count as a failed trial
 
 
 def _range(column: pd.Series) -> BaseDistribution:
@@ -59,16 +62,24 @@ class Plant:
         medians = seen[numbers].quantile(0.5, interpolation="lower").to_dict()
 
         def outcomes(configurations: list[dict[str, Any]]) -> pd.DataFrame:
+            """The settings that the sensor does not flag, with their estimates."""
             lines = []
             for params in configurations:
                 chosen = {labels[name]: value for name, value in params.items()}
                 lines.append(commonest | medians | chosen)
             rows = pd.DataFrame(lines)
-            return rows.join(self.predict(rows)[self.targets])
+            estimates = self.predict(rows)
+            flags = estimates.iloc[:, -1]
+            return rows.join(estimates[self.targets])[flags == ""]
 
         signs = [-1] * len(maximize) + [1] * len(minimize)
+
+        def objective(params: dict[str, Any]) -> np.ndarray:
+            values = outcomes([params])[goals].to_numpy(float)
+            return values[0] * signs if len(values) else np.full(len(goals), _WORST)
+
         study = tune(
-            lambda params: outcomes([params])[goals].to_numpy(float)[0] * signs,
+            objective,
             {name: _range(seen[label]) for name, label in labels.items()},
             n_trials,
             optimizer="nsga2",
@@ -76,7 +87,16 @@ class Plant:
             seed=self.seed,
             progress=self.progress,
         )
-        tried = outcomes([trial.params for trial in study.trials]).rename_axis("trial")
+        # Among many inputs, a search may never hit a combination that was seen.
+        real = seen.sample(min(n_trials, len(seen)), random_state=self.seed)
+        used = real[list(labels.values())].rename(columns=str).drop_duplicates()
+        searched = [trial.params for trial in study.trials]
+        tried = outcomes(searched + used.to_dict("records")).rename_axis("trial")
+        if tried.empty:
+            raise InputError(
+                f"No setting of {varied} is like the training rows while the other "
+                "inputs keep their middle values: vary those that move with them too."
+            )
         more_is_better = goals[: len(maximize)]
         front = pareto_front(tried, goals, more_is_better)
         return topsis(front, goals, more_is_better, weights)
