@@ -41,6 +41,10 @@ def steps(first, last, zone, step="h"):
     return pd.date_range(first, last, freq=step, tz=zone, inclusive="left")
 
 
+def noise(starts):
+    return np.random.default_rng(0).normal(size=len(starts))
+
+
 def repeated_as_25(starts):
     hours = np.where(starts.tz_localize(None).duplicated(), 25, starts.hour + 1)
     return counting(OPR_DT=starts.date, OPR_HR=hours)
@@ -58,12 +62,29 @@ def test_the_spring_day_tells_which_hour_is_25(read, order):
         assert_times(read(ORDERS[order](table), timezone=PACIFIC), starts + HOUR)
 
 
-def test_with_no_spring_day_only_its_place_tells(read):
+def test_with_no_spring_day_its_place_tells(read):
     starts = steps("2021-11-06", "2021-11-09", PACIFIC)
-    table = repeated_as_25(starts)
-    assert_times(read(table, timezone=PACIFIC), starts + HOUR)
+    table = repeated_as_25(starts).assign(noise=noise(starts))
+    assert_times(read(table, timezone=PACIFIC)[["y"]], starts + HOUR)
     with pytest.raises(InputError, match="Hour 25 of 2021-11-07.*time="):
         read(ORDERS["sorted"](table), timezone=PACIFIC)
+
+
+@pytest.mark.parametrize(
+    ("zone", "day"),
+    [("America/Denver", "11-07"), ("US/Eastern", "11-07"), ("Europe/Madrid", "10-31")],
+)
+def test_a_sorted_hour_25_is_right_or_refused_in_any_zone(read, zone, day):
+    starts = steps("2021-10-30", "2021-11-09", zone)
+    tables = {"repeated": repeated_as_25(starts), "last": counted(starts, "hour")}
+    for meaning, table in tables.items():
+        assert_times(read(ORDERS["sorted"](table), timezone=zone), starts + HOUR)
+        table = ORDERS["sorted"](table.assign(noise=noise(starts)))
+        with pytest.raises(InputError, match=f"Hour 25 of 2021-{day}.*hour_25="):
+            read(table, timezone=zone)
+        frame = read(table, timezone=zone, hour_25=meaning)
+        assert_times(frame[["y"]], starts + HOUR)
+        assert_times(read(table, **frame.attrs["reading"])[["y"]], starts + HOUR)
 
 
 def test_hour_25_in_a_sheet_of_days(read):

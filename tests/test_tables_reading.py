@@ -164,10 +164,27 @@ def test_form_gives_the_clean_table(read, form):
         ("cp1252", ("Wärme", "Température")),
         ("cp1252", ("Preis €", "Temp °C")),
         ("cp1252", ("µg", "T (°F)")),
+        ("cp1252", ("Jyväskylä–Äänekoski", "jäääär ½×¾ µ±°")),
+        ("gb2312", ("pH值", "T℃")),
     ],
 )
 def test_encodings(read, codec, names):
     assert_same(read(written(table(names=names)), codec), table(names=names))
+
+
+@pytest.mark.parametrize(
+    ("codec", "names"),
+    [
+        ("gb18030", ("负荷", "面积㎡")),
+        ("gb18030", ("負荷", "溫度")),
+        ("cp1252", ("Größe", "Produção")),
+    ],
+)
+def test_garbled_text_is_refused_with_its_remedy(read, codec, names):
+    expected = table(names=names)
+    with pytest.raises(InputError, match=f"no word.*encoding=.*{codec}"):
+        read(written(expected), codec)
+    assert_same(read(written(expected), codec, encoding=codec), expected)
 
 
 def test_options_overrule_the_guesses(read):
@@ -655,3 +672,19 @@ def test_import_needs_only_pandas():
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert run.stdout == "set()\n"
+
+
+@pytest.mark.parametrize("last", ["7,8.5,01,on", "x,ERR,B,2", ",,,", "1,2,3,4,5,6"])
+def test_a_large_file_reads_alike_on_several_cores(tmp_path, last):
+    """pandas reads plain UTF-8 of over 5 MB itself, in pieces."""
+    rows = [f"{row % 97},{row % 89},{row % 7},{'idle' * 20}" for row in range(70_000)]
+    text = "\n".join(["Export", "", "a,b,batch,state", *rows, last, *rows[:3], ""])
+    outcomes = []
+    for codec in ("utf-8", "utf-16"):
+        (tmp_path / "large.csv").write_text(text, codec)
+        try:
+            outcomes.append(read_table(tmp_path / "large.csv").tail(5).to_csv())
+        except InputError as error:
+            outcomes.append(str(error))
+    assert outcomes[0] == outcomes[1]
+    assert "idle" in outcomes[0] or "line 70004" in outcomes[0]

@@ -66,7 +66,7 @@ def _conventions(
     yield _as_counted(clock, zone, read)
 
 
-def instants(frame: pd.DataFrame, zone: str) -> pd.DatetimeIndex:
+def instants(frame: pd.DataFrame, zone: str, hour_25: str | None) -> pd.DatetimeIndex:
     """The times of rows that are oldest first. A blank row's skipped time is NaT."""
     clock = frame.index
     try:
@@ -83,7 +83,7 @@ def instants(frame: pd.DataFrame, zone: str) -> pd.DatetimeIndex:
     read = (numbers if numbers.shape[1] else frame).notna().any(axis=1).to_numpy()
     conventions: Iterable[pd.DatetimeIndex] = _conventions(clock, zone, read)
     if OVERTIME in frame:
-        conventions = numberings(clock, frame[OVERTIME].to_numpy(), zone)
+        conventions = numberings(frame, zone, hour_25)
     attempts = []
     for times in conventions:
         faults = (times.isna() & read).sum() + times.dropna().duplicated().sum()

@@ -11,6 +11,7 @@ from ssa_lib.errors import InputError
 
 Name = TypeVar("Name", bound=Hashable)
 MAX_LISTED = 50  # names in one error message; a spectrum has hundreds of columns
+_RUN_SAMPLE = 1000  # rows that show whether a column's cells come in runs
 
 
 def bare_name(name: Hashable) -> str:
@@ -50,10 +51,22 @@ def columns_of_kind(frame: pd.DataFrame, kinds: str) -> pd.Index:
 
 def distinct_cells(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Each row's place among the distinct cells, or -1 if missing; and those cells."""
-    plain = column.dtype.kind == "O" and column.dtype != "category"
+    if column.dtype.kind != "O" or column.dtype == "category":
+        codes, cells = pd.factorize(column)
+        return codes, np.asarray(cells, object)
     # pandas numbers a bare array of text twice as fast as a column of it.
-    codes, cells = pd.factorize(np.asarray(column, object) if plain else column)
-    return codes, np.asarray(cells, object)
+    texts = np.asarray(column, object)
+    if column.dtype == "str" and _comes_in_runs(texts):
+        starts = np.flatnonzero(np.append(True, texts[1:] != texts[:-1]))
+        codes, cells = pd.factorize(texts[starts])
+        return codes.repeat(np.diff(starts, append=len(texts))), cells
+    return pd.factorize(texts)
+
+
+def _comes_in_runs(texts: np.ndarray) -> bool:
+    """As batches do. To compare a cell with the one above is quicker than a hash."""
+    head = texts[:_RUN_SAMPLE]
+    return bool(np.count_nonzero(head[1:] == head[:-1]) > len(head) / 2)
 
 
 def split_numbers(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
@@ -66,11 +79,16 @@ def split_numbers(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
         text = column.iloc[:0]
     else:
         holds_times = column.dtype.kind in "mM"
-        codes, cells = distinct_cells(column.astype(str) if holds_times else column)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            codes = column.array.codes
+            cells = np.asarray(column.array.categories, object)
+        else:
+            codes, cells = distinct_cells(column.astype(str) if holds_times else column)
         parsed = pd.to_numeric(cells, errors="coerce")
         # A missing cell has the code -1, which picks the NaN at the end.
         values = np.append(parsed.astype(float), np.nan)[codes]
-        text = column[np.isnan(values) & (codes >= 0)]
+        is_text = np.isnan(values) & (codes >= 0)
+        text = column if is_text.all() else column[is_text]
     return np.where(np.isinf(values), np.nan, values), text
 
 

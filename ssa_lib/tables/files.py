@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import find_name
+from ssa_lib.tables.garbled import require_legible
 from ssa_lib.tables.repairs import Finding
 
 LIMITS = {
@@ -24,6 +26,7 @@ LIMITS = {
 ENCODINGS = ["utf-8", "gb2312", "cp1252"]  # strictest first; UTF-16 shows by its mark
 SHEET_SEPARATOR = ";"
 SHEET_HEAD_BYTES = 4096  # a sheet states its size at the top of its XML
+_CACHED_BYTES = 2**18  # so many fit in the processor's cache
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how xlsx and xls begin
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
@@ -43,14 +46,24 @@ def is_workbook(path: Path) -> bool:
         return file.read(4) in _WORKBOOK_MARKS
 
 
-def read_text(path: Path, encodings: list[str], repairs: list[Finding]) -> str:
-    """The file's text, in the first of these encodings that fits."""
+def _count_lines(data: bytes) -> int:
+    """As `data.count`, but several times quicker."""
+    codes = np.frombuffer(data, np.uint8)
+    pieces = np.array_split(codes, len(codes) // _CACHED_BYTES + 1)
+    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
+
+
+def read_text(
+    path: Path, encodings: list[str], repairs: list[Finding]
+) -> tuple[str, bool]:
+    """The text, in the first encoding that fits, and whether it is plain UTF-8."""
     from bs4 import UnicodeDammit
 
     data = path.read_bytes()
-    require_within("rows", data.count(b"\n"))
+    if len(data) > LIMITS["rows"]:
+        require_within("rows", _count_lines(data))
     if not data:
-        return ""
+        return "", False
     decoded = UnicodeDammit(data, user_encodings=encodings)
     if len(decoded.tried_encodings) > len(encodings):
         raise InputError(
@@ -61,10 +74,14 @@ def read_text(path: Path, encodings: list[str], repairs: list[Finding]) -> str:
         action = "if names look wrong, give encoding= (--encoding)"
         repairs.append(("", f"text read as {decoded.original_encoding}", 1, action))
     text = str(decoded.unicode_markup)
+    if encodings == ENCODINGS:  # an encoding that was given is believed
+        require_legible(text, data, str(decoded.original_encoding))
     if "\0" in text:  # much quicker than a replacement that finds none
         text = text.replace("\0", "")
     # Joined files have a byte-order mark each, and DOS marks the end of a file.
-    return text.replace("\ufeff", "").strip("\x1a")
+    text = text.replace("\ufeff", "").strip("\x1a")
+    whole = len(text) == len(str(decoded.unicode_markup))
+    return text, whole and decoded.original_encoding == "utf-8"
 
 
 def _cell(cell: object) -> object:

@@ -4,7 +4,9 @@ import io
 import re
 import warnings
 from collections.abc import Collection
+from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -71,8 +73,12 @@ def read_cells(
     labelled: Collection[str],
     like: Precedent,
     repairs: list[Finding],
+    file: Path | None = None,
 ) -> Cells:
-    """The table in this text. The columns in `labelled` are known to hold labels."""
+    """The table in this text. The columns in `labelled` are known to hold labels.
+
+    `file` holds this very text, in UTF-8.
+    """
     if header_line is not None:
         text = _from_line(text, header_line)
     usual_names = like.get("names", [])
@@ -105,11 +111,13 @@ def read_cells(
     but_na = [cell for cell in MISSING if cell != "NA"]
     double_spaced = sum(map(any, readings)) < MIN_FILLED_SHARE * len(readings)
     first_line = first_lines[start]
-    first_character = sum(map(len, lines[:first_line]))
+    if header_line is not None or DITTO in text:
+        file = None  # lines may have been cut, or quotes escaped
     try:
         frame = _read_csv(
             text,
-            first_character,
+            lines[:first_line],
+            file,
             sep=r"\s+" if separator == " " else separator,
             names=names,
             index_col=False,
@@ -188,11 +196,28 @@ class _Readings(io.TextIOBase):
         return self.text[start : self.place]
 
 
-def _read_csv(text: str, start: int, **options: Any) -> pd.DataFrame:
-    """Read in chunks, which is quicker, unless a column's type differs among them."""
+def _read_csv(
+    text: str, above: list[str], file: Path | None, **options: Any
+) -> pd.DataFrame:
+    """The lines after those `above`, from the `file` if it gives the same.
+
+    pandas reads a file on several cores. It reads in chunks, which is quicker, unless
+    a column's type differs among them.
+    """
+    start = sum(map(len, above))
+    readings = _Readings(text, start)
+    plain_end = text[readings.end :] in ("", "\n", "\r\n")
+    plain_start = all(line.endswith("\n") for line in above)
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
-            return pd.read_csv(_Readings(text, start), **options)
+            if file and plain_start and plain_end:
+                # A line that does not fit is reported below, counted from `start`.
+                with suppress(pd.errors.ParserError):
+                    skipped = len(above)
+                    return pd.read_csv(
+                        file, skiprows=skipped, compression=None, **options
+                    )
+            return pd.read_csv(readings, **options)
     except pd.errors.DtypeWarning:
         return pd.read_csv(_Readings(text, start), low_memory=False, **options)
 

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
+from ssa_lib.tables.columns import columns_of_kind
 
 OVERTIME = "\0overtime"  # no name in a file has this first character
 MOMENT = pd.Timedelta(1, "us")
 HOUR = pd.Timedelta(hours=1)
 DAY = pd.Timedelta(days=1)
-# California's market gives the number 25 to the repeated hour, and not to the last.
-CALIFORNIA = ("America/Los_Angeles", "US/Pacific", "PST8PDT")
+# A reading in the wrong hour is a spike. Noise does not make a day so much rougher.
+ROUGHER = 4
 
 
 def _first_pass(clock: pd.DatetimeIndex, zone: str, skipped: str) -> pd.DatetimeIndex:
@@ -22,10 +23,31 @@ def _first_pass(clock: pd.DatetimeIndex, zone: str, skipped: str) -> pd.Datetime
     return clock.tz_localize(zone, ambiguous=summer_time, nonexistent=skipped)
 
 
+def _roughness(readings: pd.DataFrame, times: pd.DatetimeIndex) -> pd.Series:
+    """The squared bends of each column, with its rows at these times."""
+    in_order = readings.iloc[times.argsort()].astype(float)
+    return (in_order.diff().diff() ** 2).sum()
+
+
+def _clearly_smoother(
+    readings: pd.DataFrame, times: pd.DatetimeIndex, others: pd.DatetimeIndex
+) -> bool:
+    """Whether every column that varies says so."""
+    own = _roughness(readings, times)
+    other = _roughness(readings, others)
+    varies = own + other > 0
+    return bool(varies.any() and (ROUGHER * own < other)[varies].all())
+
+
 def numberings(
-    clock: pd.DatetimeIndex, overtime: np.ndarray, zone: str
+    frame: pd.DataFrame, zone: str, hour_25: str | None
 ) -> list[pd.DatetimeIndex]:
-    """The instants by each numbering that these rows may have, the likeliest first."""
+    """The instants by each numbering that these rows may have, the likeliest first.
+
+    Some markets count the day's hours, and others give 25 to the repeated hour.
+    """
+    clock = frame.index
+    overtime = frame[OVERTIME].to_numpy()
     days = (clock - MOMENT).normalize()
     starts = _first_pass(days, zone, "shift_forward")
     ends = _first_pass(days + DAY, zone, "shift_forward")
@@ -41,13 +63,21 @@ def numberings(
         second_pass = hours[hours.tz_localize(None).duplicated()]
         by_clock[late & (starts == start)] = second_pass.min() + HOUR
     repeated = pd.DatetimeIndex(by_clock, name=clock.name)
+    if hour_25:
+        return [repeated if hour_25 == "repeated" else counted]
     if (by_clock.diff()[late] == HOUR).any():  # 1, 2, 25, 3
         return [repeated, counted]
     has_short_day = counted.hasnans or repeated.hasnans
-    if zone in CALIFORNIA and not has_short_day:
-        raise InputError(
-            f"Hour 25 of {days[late][0].date()} may be the repeated hour or the day's "
-            "last, and no spring day tells which: give time= (--time) a column in "
-            "UTC, or number that day's hours 1, 2, 2, 3 and so on, in their order."
-        )
-    return [counted, repeated]
+    if has_short_day or repeated.equals(counted):
+        return [counted, repeated]
+    long_day = days.isin(days[late])
+    readings = frame.loc[long_day, columns_of_kind(frame, "iuf")]
+    for times, others in (counted, repeated), (repeated, counted):
+        if _clearly_smoother(readings, times[long_day], others[long_day]):
+            return [times]
+    raise InputError(
+        f"Hour 25 of {days[late][0].date()} may be the repeated hour or the day's "
+        "last, and neither a spring day nor the readings tell which: "
+        "give hour_25='repeated' or 'last', give time= (--time) a column in UTC, "
+        "or number that day's hours 1, 2, 2, 3 and so on, in their order."
+    )

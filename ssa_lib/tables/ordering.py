@@ -9,7 +9,11 @@ from ssa_lib.tables.repairs import Finding, copied_rows
 
 
 def in_order(
-    frame: pd.DataFrame, timezone: str | None, sort: bool, repairs: list[Finding]
+    frame: pd.DataFrame,
+    timezone: str | None,
+    hour_25: str | None,
+    sort: bool,
+    repairs: list[Finding],
 ) -> pd.DataFrame:
     """In its zone; and if `sort`, oldest first with identical rows collapsed."""
     times = frame.index
@@ -26,7 +30,7 @@ def in_order(
     way = -1 if backward > forward else 1
     frame = frame[::way]
     if timezone:
-        frame = _in_zone(frame, timezone, repairs)
+        frame = _in_zone(frame, timezone, hour_25, repairs)
     frame = frame.drop(columns=OVERTIME, errors="ignore")
     if not sort:
         return frame[::way]
@@ -44,9 +48,9 @@ def in_order(
 
 
 def _in_zone(
-    frame: pd.DataFrame, timezone: str, repairs: list[Finding]
+    frame: pd.DataFrame, timezone: str, hour_25: str | None, repairs: list[Finding]
 ) -> pd.DataFrame:
-    times = instants(frame, timezone)
+    times = instants(frame, timezone, hour_25)
     skipped = times.isna()
     if skipped.any():
         finding = "blank rows in the hour that the clocks skip"

@@ -48,6 +48,7 @@ def read_table(
     separator: str | None = None,
     encoding: str | None = None,
     timezone: str | None = None,
+    hour_25: str | None = None,
     date_format: str | None = None,
     step: str | None = None,
     sort: bool = True,
@@ -72,6 +73,7 @@ def read_table(
         encoding: A codec such as "cp1252" or "big5".
         timezone: Where the clock was, such as "Europe/Berlin". It tells apart the hour
             that repeats in autumn.
+        hour_25: Whether hour 25 of that day is the "repeated" one or the "last".
         date_format: How the time is written, such as "%d %m %Y %H:%M".
         step: A longer step, such as "1h", over which the readings are averaged.
         sort: If False, every row is kept, in the file's order.
@@ -84,6 +86,7 @@ def read_table(
     """
     require_choice("dayfirst", dayfirst, [None, True, False])
     require_choice("decimal", decimal, [None, ".", ","])
+    require_choice("hour_25", hour_25, [None, "repeated", "last"])
     if header is not None:
         require_count("header", header, least=0)
     separator = checked_separator(separator)
@@ -105,9 +108,10 @@ def read_table(
             )
         else:
             sheet_name = like.get("sheet")
-            text = read_text(path, _encodings(encoding, like), repairs)
+            text, plain = read_text(path, _encodings(encoding, like), repairs)
+            file = path if plain else None
             cells = read_cells(
-                text, separator, decimal, header, labelled, like, repairs
+                text, separator, decimal, header, labelled, like, repairs, file
             )
 
         frame = cells.frame
@@ -141,7 +145,7 @@ def read_table(
         listed = by_column(frame, missing, strict=False)
         frame, precedent = blank_codes(frame, listed, like, repairs)
         texts = frame.select_dtypes("str").columns
-        frame = in_order(frame, timezone, sort, repairs)
+        frame = in_order(frame, timezone, hour_25, sort, repairs)
         frame = resample(frame, step, repairs)
     except OSError as error:
         raise InputError(
@@ -161,6 +165,7 @@ def read_table(
     }
     given = {
         "timezone": timezone,
+        "hour_25": hour_25,
         "step": step,
         "missing": missing,
         "where": where or None,
