@@ -44,7 +44,7 @@ def measure(n_rows, step, horizon, n_inputs, known):
     cycle = np.sin(2 * np.pi * (times.hour + times.minute / 60) / 24)
     frame["y"] = cycle + rng.normal(0, 0.2, n_rows)
     frame.iloc[-horizon:, -1] = np.nan
-    options = {"n_trials": 4, "epochs": 3, "n_jobs": 2, "progress": False}
+    options = {"n_trials": 8, "epochs": 3, "n_jobs": 2, "progress": False}
     model = ssa.Forecaster("y", horizon, known=inputs if known else (), **options)
     _, seconds = timed(model.fit, frame)
     model.predict()

@@ -15,6 +15,7 @@ import pandas as pd
 from common import DOCS, publish
 
 import ssa_lib as ssa
+from ssa_lib.forecasting.origins import Origins
 
 frame, target = (
     (ssa.read_table(sys.argv[1]), sys.argv[2])
@@ -52,7 +53,7 @@ with tempfile.TemporaryDirectory() as folder:
     study, network = keras_peer.search(task, keras_peer.published, space, 40)
     network.save(f"{folder}/peer.keras")
     (fold,) = task.validation_folds(quick=False)
-    test = fold.training.at(task.origins["test"], task.readings)
+    test = Origins(fold.training.groundwork, task.readings, task.origins["test"])
     rmse = keras_peer.rmse_on_test_part(task, network, study.best_params, test)
     errors = [t.value if t.state.name == "COMPLETE" else None for t in study.trials]
     record("Keras + Optuna", study, began, errors, rmse)

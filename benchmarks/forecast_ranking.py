@@ -16,7 +16,7 @@ for name, target, recipe in [
     ("traffic", "traffic", "corrected"),
 ]:
     frame = ssa.load_dataset(name).iloc[:2000]
-    task = ssa.Forecaster(target, recipe=recipe).check(frame)
+    task = ssa.Forecaster(target, network="lstm", recipe=recipe).check(frame)
     best = train_all(task, even_sample(task.space, 20)).cummin(axis=1).ffill(axis=1)
     final = best.iloc[:, -1]
     row = {f"epoch {n}": best[n - 1].corr(final, "spearman") for n in (1, 3, 10)}

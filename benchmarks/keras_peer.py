@@ -85,7 +85,7 @@ def search(task, build, space, n_trials):
 
 def rmse_on_test_part(task, network, params, test):
     """`test` must have the scales and the base that the network was trained with."""
-    windows, _ = test.windows(params, slice(None))[:]
+    windows, _ = test.windows(params)[:]
     offset, unit = test.offset_and_unit(params)
     forecasts = offset + unit * network.predict(windows, verbose=0)
     return ssa.score(task.actual("test"), np.maximum(forecasts, test.floor))["rmse"]

@@ -1,6 +1,6 @@
 """The rivals' forecasts, made by `forecast_peers.py` in another interpreter.
 
-It needs `pip install chronos-forecasting "lightgbm[scikit-learn]" optuna statsforecast`.
+It needs chronos-forecasting, lightgbm, optuna, scikit-learn and statsforecast.
 """
 
 import json

@@ -20,6 +20,7 @@ READING = (
     "separator",
     "encoding",
     "timezone",
+    "hour_25",
     "missing",
     "where",
     "step",
@@ -32,7 +33,7 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(argument_default=argparse.SUPPRESS, **options)
         # Before Python 3.14, argparse takes -1e30 and -99,9 for flags.
-        self._negative_number_matcher = re.compile(r"-\.?\d")
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf$)")
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}: see {self.prog} --help.")
@@ -80,6 +81,11 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
     add("--separator", metavar="CHAR", help="what parts the columns")
     add("--encoding", help="such as cp1252 or big5")
     add("--timezone", help="where the clock was, such as Europe/Berlin")
+    add(
+        "--hour-25",
+        choices=["repeated", "last"],
+        help="which hour of the 25-hour day has that number",
+    )
     add(
         "--missing",
         action="extend",
@@ -175,7 +181,25 @@ def _add_forecast(command: argparse.ArgumentParser) -> None:
         metavar="COL",
         help="columns known in advance, with their coming values in FILE",
     )
-    add("--network", help="lstm, cnn-lstm, gru, bilstm or attention: you get that one")
+    add("--holidays", metavar="COUNTRY", help="such as CN, US or DE-BY")
+    add(
+        "--bounds",
+        nargs=2,
+        type=float,
+        metavar=("LOW", "HIGH"),
+        help="the lowest and highest possible values; -inf or inf for none",
+    )
+    add(
+        "--quantiles",
+        nargs="+",
+        type=float,
+        metavar="LEVEL",
+        help="further columns of the forecast, such as 0.1 0.9",
+    )
+    add(
+        "--network",
+        help="lstm, cnn-lstm, gru, bilstm or attention, in place of the blend",
+    )
     add("--layers", type=int, choices=[1, 2])
     add(
         "--recipe", choices=["corrected", "plain"], help="plain is the published recipe"

@@ -6,6 +6,7 @@ Each command imports what it needs, so that `--help` answers at once.
 import codecs
 import io
 import logging
+import math
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -131,6 +132,9 @@ def _report(
     from ssa_lib.reports import write_report
 
     settings = _take(options, _MAIN_SETTINGS)
+    if "bounds" in options:  # a notebook has no way to write inf as a plain value
+        bounds = options["bounds"]
+        options["bounds"] = [None if math.isinf(each) else each for each in bounds]
     if file is not None:
         _check_file(file, reading, settings.get("target"))
         settings["file"] = str(Path(file).expanduser().absolute())

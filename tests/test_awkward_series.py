@@ -10,7 +10,7 @@ from dateutil import tz
 from simulated import plant
 
 import ssa_lib as ssa
-from ssa_lib.forecasting.guard import Guard, Present
+from ssa_lib.forecasting.guard import WIDENING, Guard, Present
 
 QUICK = {"n_trials": 1, "epochs": 2, "n_jobs": 1, "progress": False}
 
@@ -68,7 +68,7 @@ def test_a_forecast_is_never_both_absurd_and_sure(seed):
     horizon = [1, 6, 24][seed % 3]
     n_new = [0, 8][seed % 2]  # rows that come after the fit
     with warnings.catch_warnings(action="ignore"):
-        model = fit(frame.iloc[: len(frame) - n_new], horizon)
+        model = fit(frame.iloc[: len(frame) - n_new], horizon, n_trials=6)
         forecast = model.predict(frame)
         from_new_rows = model.predict(frame.iloc[-8:])
     pd.testing.assert_frame_equal(from_new_rows, forecast, rtol=1e-6)
@@ -84,9 +84,10 @@ def test_a_forecast_is_never_both_absurd_and_sure(seed):
 
 @pytest.mark.parametrize("rows_ago", [4, 6, 15, 30])
 @pytest.mark.parametrize("shift", [50, -50])
-def test_a_recent_level_shift_is_followed(rows_ago, shift):
+@pytest.mark.parametrize("model", [{"n_trials": 8}, {"network": "lstm"}], ids=str)
+def test_a_recent_level_shift_is_followed(rows_ago, shift, model):
     level = wave(606) + shift * (np.arange(606) >= 600 - rows_ago)
-    forecast = fit(table(level[:600] + noise(600)), 6).predict()
+    forecast = fit(table(level[:600] + noise(600)), 6, **model).predict()
     assert np.abs(forecast["forecast"] - level[600:]).max() < 20
     assert (forecast["lower"] < level[600:]).all()
     assert (forecast["upper"] > level[600:]).all()
@@ -123,6 +124,15 @@ def test_an_odd_input_widens_the_interval_and_little_else(
     assert width(forecast).item() > width(usual).item()
 
 
+def test_an_input_that_sticks_widens_the_interval(driven):
+    model, frame = driven
+    stuck = frame.copy()
+    stuck.iloc[-20:, 1] = frame["x"].iloc[-20]
+    task = ssa.Forecaster("y").check(stuck)
+    assert task.readings.past_ages[-1].tolist() == [13, 0]  # `steady` is often so
+    assert width(model.predict(stuck)).item() > 1.3 * width(model.predict()).item()
+
+
 def test_a_forecast_far_from_all_recent_readings_is_brought_back():
     """They lie in 90–110, and the simple forecast is 109, usually within 2."""
     row = np.ones((1, 3))
@@ -134,11 +144,13 @@ def test_a_forecast_far_from_all_recent_readings_is_brought_back():
         highest=110 * row,
         doubt=0 * row,
         at_rest=np.nan * row,
+        floor=np.array([[-np.inf]]),
+        recent_range=np.array([[90, 110]]),
     )
     guard = Guard(np.ones(3), 2 * np.ones(3), rests=False, corrects=True)
-    forecasts, widening = guard.apply(np.array([[95.0, 20, 200]]), present)
+    forecasts, doubt = guard.apply(np.array([[95.0, 20, 200]]), present)
     assert forecasts.tolist() == [[95, 90, 113]]
-    assert widening.tolist() == [[0, 70, 87]]
+    np.testing.assert_allclose(WIDENING * doubt, [[0, 70, 87]])
 
 
 def promotion(first_day):
@@ -246,7 +258,8 @@ def test_a_stuck_test_part_has_no_r2_and_a_readable_verdict():
     y = np.append(wave(240) + noise(240), np.full(60, 7.1))
     model = fit(table(y), 1)
     assert model.scores_["r2"].isna().all()
-    assert "no better than persistence (RMSE 0 against 0)" in model.verdict()
+    assert "worse than persistence, which made no error" in model.verdict()
+    np.testing.assert_allclose(model.predict()["forecast"], 7.1, atol=0.2)
 
 
 def office(times):
@@ -346,6 +359,16 @@ def test_a_newest_first_table_with_only_a_counter_is_not_read_backwards():
     assert forecast.item() == pytest.approx(200, abs=3)
 
 
+def test_a_gap_in_elapsed_hours_is_not_closed():
+    hours = np.delete(np.arange(600), range(570, 582))
+    frame = pd.DataFrame(
+        {"hours": hours / 2, "y": (wave(600) + 0.1 * noise(600))[hours]}
+    )
+    with pytest.warns(UserWarning, match="A long gap ends 18 rows before"):
+        forecast = fit(frame, 6, space={"window": 24}).predict()["forecast"]
+    np.testing.assert_allclose(forecast, wave(606)[600:], atol=0.5)
+
+
 def test_too_large_a_task_is_refused_at_once():
     frame = table(np.arange(432_000) % 7, "min")
     with pytest.raises(ssa.InputError, match="limit of 18,000,000.*step="):
@@ -355,7 +378,9 @@ def test_too_large_a_task_is_refused_at_once():
 def test_a_long_horizon_reads_only_so_many_known_values():
     known = {f"x{n}": noise(3000, n) for n in range(20)}
     frame = table(wave(3000), **known).assign(y=lambda rows: rows["y"][:-200])
-    task = ssa.Forecaster("y", 200, known=list(known)).check(frame)
+    task = ssa.Forecaster("y", 200, "lstm", known=list(known), recipe="plain").check(
+        frame
+    )
     assert task.sample(task.usual_member()).x.n_known == 400
 
 

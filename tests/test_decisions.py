@@ -120,7 +120,7 @@ def test_a_near_tie_goes_to_the_cheaper_finalist():
 
 
 def test_a_network_twice_as_costly_must_be_half_a_per_cent_better():
-    task = ssa.Forecaster("load", **QUICK).check(hourly())
+    task = ssa.Forecaster("load", network="lstm", **QUICK).check(hourly())
 
     def handicap(window):
         member = task.usual_member()
@@ -166,7 +166,7 @@ def test_terms_that_do_not_help_are_pruned_from_the_regression():
     y = pd.Series(np.roll(drive, 1) + 0.3 * RNG.normal(size=900)).ewm(alpha=0.5).mean()
     times = pd.date_range("2024", periods=900, freq="h")
     frame = pd.DataFrame({"y": y.to_numpy(), "drive": drive}, times)
-    task = ssa.Forecaster("y").check(frame)
+    task = ssa.Forecaster("y", network="lstm").check(frame)
     parts = [(task.readings, task.origins[name]) for name in ("training", "validation")]
     groups, _ = HoldOut(*parts, 1, task.features.lags).pruned()
     assert {"inputs", "level"} <= set(groups)
@@ -181,19 +181,16 @@ def test_the_seasonal_naive_forecast_takes_the_period_that_validates_best():
     assert model.scores_.loc["seasonal_naive", "rmse"] < 0.02
 
 
-@pytest.mark.parametrize("named", [{"network": "cnn-lstm"}, {"network": "lstm"}, {}])
-def test_only_a_model_that_was_not_named_gives_way_to_a_baseline(named):
+@pytest.mark.parametrize("network", ["cnn-lstm", "lstm"])
+def test_a_named_model_is_what_you_get_even_if_a_baseline_is_better(network):
     """With no base and one epoch, the network is far behind the regressions."""
-    settings = QUICK | {"epochs": 1, "space": {"base": "none"}} | named
-    model = ssa.Forecaster("load", 3, **settings).fit(hourly())
+    settings = QUICK | {"epochs": 1, "space": {"base": "none"}}
+    model = ssa.Forecaster("load", 3, network, **settings).fit(hourly())
     rmse = model.scores_["rmse"]
-    assert rmse["network"] > 1.2 * rmse["linear"]
-    assert model.chosen_ == ("network" if named else model.validation_.idxmin())
-    assert (model.chosen_ == "network") == bool(named)
-    assert rmse["tuned"] == rmse[model.chosen_]
+    assert rmse["tuned"] == rmse["network"] > 1.2 * rmse["linear"]
     x, offset, scale = model.keras_inputs()
     own = offset + scale * model.to_keras()(x).numpy()
-    assert np.allclose(own, model.predict()["forecast"]) == bool(named)
+    assert np.allclose(own, model.predict()["forecast"])
 
 
 def test_the_test_is_of_a_model_that_has_learnt_from_the_validation_part():
@@ -208,14 +205,6 @@ def test_the_test_is_of_a_model_that_has_learnt_from_the_validation_part():
     assert final == pytest.approx(frame["load"].iloc[27:].mean(), abs=0.1)
 
 
-def test_an_interval_follows_only_the_errors_that_were_known():
-    errors = np.ones((1000, 2))
-    errors[500:] = 5
-    at = np.array([500, 501, 999])
-    widths = half_widths(errors, np.arange(1000), at, coverage=0.999)
-    assert widths.tolist() == [[1, 1], [5, 1], [5, 5]]
-
-
 ACTUAL = np.zeros(400)
 NOISE = RNG.normal(size=400)
 OTHER_NOISE = np.random.default_rng(1).permutation(NOISE)
@@ -228,7 +217,7 @@ OTHER_NOISE = np.random.default_rng(1).permutation(NOISE)
         (0.96 * OTHER_NOISE, r"no better than it beyond chance, though 4\.0% ahead"),
         (0.99 * NOISE, r"1\.0% better than it"),  # small, but on every row
         (NOISE, r"no better than it \("),
-        (1.04 * OTHER_NOISE, r"no better than it, and 4\.0% worse on these rows"),
+        (1.04 * OTHER_NOISE, r"4\.0% worse than it, though that may be chance"),
         (1.5 * OTHER_NOISE, r"50\.0% worse than it \("),
     ],
 )

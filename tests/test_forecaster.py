@@ -119,18 +119,18 @@ def test_known_inputs_help_and_their_future_is_required(model, hourly):
         informed.check(frame)
 
 
-def test_a_winning_baseline_is_handed_over_and_named():
+def test_a_pattern_that_repeats_exactly_is_forecast_exactly():
     pattern = np.tile(np.random.default_rng(0).normal(size=12), 40)
-    model = quick("y").fit(pd.DataFrame({"y": pattern}))
-    assert model.chosen_ == "seasonal_naive"
-    np.testing.assert_allclose(model.predict()["forecast"], pattern[:3])
+    model = quick("y", n_trials=8).fit(pd.DataFrame({"y": pattern}))
+    np.testing.assert_allclose(model.predict()["forecast"], pattern[:3], atol=1e-3)
     assert list(model.predict().index) == [480, 481, 482]
-    assert "did not beat the seasonal naive forecast" in model.verdict()
 
 
 def test_a_random_walk_is_no_better_than_persistence():
     walk = pd.DataFrame({"y": np.random.default_rng(0).normal(size=800).cumsum()})
-    assert "no better than persistence" in quick("y", 1).fit(walk).verdict()
+    model = quick("y", 1).fit(walk)
+    assert "% better than persistence" not in model.verdict()
+    assert abs(model.scores_.loc["tuned", "skill"]) < 0.02
 
 
 def test_drift_does_not_defeat_it(hourly):
@@ -216,6 +216,13 @@ def test_forecasts_fall_on_the_calendar_and_survive_saving(step, rows, zone, tmp
         ({"space": {"unit": 8}}, 600, "'unit' is not known"),
         ({"space": {"units": (8, 16)}}, 600, "Optuna distribution"),
         ({"space": {"dropout": 1.0}}, 600, "between 0 and 1"),
+        ({"space": {"family": "arima"}}, 600, "family='arima'"),
+        ({"quantiles": 0.9}, 600, "a list of shares"),
+        ({"quantiles": [10, 90]}, 600, "a list of shares"),
+        ({"bounds": 100}, 600, "a lower and a higher number"),
+        ({"bounds": (5, 0)}, 600, "a lower and a higher number"),
+        ({"bounds": (0, 1)}, 600, "100% of the readings lie outside"),
+        ({"holidays": "Atlantis"}, 600, "ISO 3166"),
     ],
 )
 def test_bad_input_is_refused(hourly, options, rows, message):

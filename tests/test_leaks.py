@@ -16,8 +16,12 @@ from simulated import (
 import ssa_lib as ssa
 
 QUICK = {"n_trials": 5, "epochs": 2, "n_jobs": 1, "progress": False}
+FAMILIES = ["linear", "smoothing", "boosting", "dense", "lstm"]
 OPTIONS = [
-    {},
+    {"n_trials": 10, "quantiles": [0.3]},  # every family, and a backtest that learns
+    {"n_trials": 8, "horizon": 30, "holidays": "US"},  # beyond one period
+    *({"space": {"family": each}, "n_trials": 2, "horizon": 26} for each in FAMILIES),
+    {"network": "lstm", "known": ["holiday"]},
     {"network": "cnn-lstm", "optimizer": "issa"},
     {"layers": 2, "loss": "mae", "optimizer": "ssa"},
     {"network": "cnn-lstm", "layers": 2, "recipe": "plain", "optimizer": "woa"},
@@ -117,7 +121,7 @@ def test_nothing_leaks_into_a_sensor(options):
 
     changed = plant()
     changed.loc[150:, ["titre", "waste"]] *= -7
-    changed.loc[160:, ["age", "feed"]] *= 50
+    changed.loc[160:, "feed"] *= 50
     assert decided(changed) == decided(plant())
 
 

@@ -9,7 +9,7 @@ from ssa_lib.models.adam import Adam
 from ssa_lib.models.bp import BPNetwork
 from ssa_lib.models.examples import Examples, Loss, Windows
 from ssa_lib.models.keras_network import KerasNetwork
-from ssa_lib.models.lstm import LSTMFamily, LSTMNetwork
+from ssa_lib.models.lstm import LSTMFamily, LSTMNetwork, StepLSTMNetwork
 from ssa_lib.models.training import PATIENCE, Plan, last, train_by_epoch
 
 SHAPES = [
@@ -42,6 +42,29 @@ def test_outputs_and_gradients_match_keras(shape, n_known):
         network.backward(slope)
     with tf.GradientTape() as tape:
         expected = twin([windows, known] if n_known else windows)
+        loss = tf.reduce_sum(expected * slope)
+    np.testing.assert_allclose(outputs, expected, atol=1e-5)
+    ours = [
+        part for layer in network.layers for part in layer.keras_weights(layer.gradient)
+    ]
+    theirs = tape.gradient(loss, twin.trainable_weights)
+    for mine, other in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(mine, other, atol=2e-5, rtol=1e-4)
+
+
+def test_the_step_head_has_the_outputs_and_gradient_of_keras():
+    rng = np.random.default_rng(0)
+    params = {"units": 5, "dropout": 0.0}
+    network = StepLSTMNetwork(params, steps=6, n_columns=2, n_known=3, n_outputs=4)
+    network.weights[:] = rng.normal(0, 0.4, network.weights.size)
+    inputs = [normal(rng, 7, 6, 2), normal(rng, 7, 4, 3)]
+    slope = normal(rng, 7, 4)
+    outputs = network.forward(*inputs)
+    network.backward(slope)
+
+    twin = network.to_keras()
+    with tf.GradientTape() as tape:
+        expected = twin(inputs)
         loss = tf.reduce_sum(expected * slope)
     np.testing.assert_allclose(outputs, expected, atol=1e-5)
     ours = [

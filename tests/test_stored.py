@@ -57,10 +57,22 @@ def test_a_format_1_forecaster_keeps_its_results_and_its_network():
     assert forecast[0] == pytest.approx(model.predict()["forecast"].to_numpy(), 1e-5)
 
 
+def test_an_earlier_forecaster_says_what_it_cannot_do():
+    model = ssa.load(STORED / "forecaster-2")
+    with pytest.raises(ssa.InputError, match="quantiles come from: fit it again"):
+        model.predict(quantiles=[0.1])
+    with pytest.raises(ssa.InputError, match="`update` needs: fit it again"):
+        model.update(hourly(130))
+
+
 @pytest.mark.parametrize(
     ("name", "model", "table"),
     [
-        ("forecaster-log-1.db", ssa.Forecaster("load", 2, epochs=3), hourly(300)),
+        (
+            "forecaster-log-1.db",
+            ssa.Forecaster("load", 2, "lstm", epochs=3),
+            hourly(300),
+        ),
         ("sensor-log-1.db", ssa.SoftSensor("titre", group="run", regimes=2), plant()),
     ],
 )

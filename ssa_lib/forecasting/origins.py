@@ -5,7 +5,7 @@ A model does not learn the series itself. It learns what a simple forecast, its
 """
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -142,8 +142,16 @@ class Origins(Part):
         actual = ahead(self.readings.actual, self.origins, self.horizon)
         return (actual - self.base(base)).astype(np.float32)
 
-    def learn_spreads(self, bases: Iterable[str]) -> None:
-        """Measure the residuals, so that a model sees them at a size of about 1."""
+    def learn_spreads(self, bases: Collection[str]) -> None:
+        """Measure the residuals, so that a model sees them at a size of about 1.
+
+        Only these bases can be learnt from afterwards: the others would take memory.
+        """
+        self._regressions = {
+            name: forecasts.astype(np.float32)
+            for name, forecasts in self._regressions.items()
+            if name in bases
+        }
         for base in dict.fromkeys([*bases, "mean"]):
             size = 1.0 if base == "none" else Loss().mean(self.residuals(base)) ** 0.5
             self.spreads[base] = max(_SMALLEST_SPREAD, size)

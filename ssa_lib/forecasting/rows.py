@@ -8,7 +8,7 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting.features import Features
 from ssa_lib.tables import Grid, find_column
-from ssa_lib.tables.counters import falling_counter
+from ssa_lib.tables.counters import counted_rows, falling_counter
 from ssa_lib.tables.times import index_by_time
 
 
@@ -30,19 +30,20 @@ def as_table(frame: pd.DataFrame | pd.Series) -> pd.DataFrame:
     if table.index.dtype.kind == "O" and table.index.nlevels == 1:
         text.insert(0, "index of the table", table.index)
     if text.empty:
-        return _oldest_first(table)
+        return _by_counter(table)
     cells = text.astype(str).rename(columns=str).reset_index(drop=True)
     index = index_by_time(cells, None, None, []).index
     if isinstance(index, pd.DatetimeIndex):
         return table.set_axis(index.rename("time"))
-    return _oldest_first(table)
+    return _by_counter(table)
 
 
-def _oldest_first(table: pd.DataFrame) -> pd.DataFrame:
-    """Without times, a column such as elapsed hours may show which way rows run."""
+def _by_counter(table: pd.DataFrame) -> pd.DataFrame:
+    """Without times, a column such as elapsed hours may show order and gaps."""
     if falling_counter(table):
-        return table[::-1].reset_index(drop=True)
-    return table
+        table = table[::-1].reset_index(drop=True)
+    numbers = counted_rows(table)
+    return table if numbers is None else table.set_axis(numbers)
 
 
 def column_labels(table: pd.DataFrame, names: Any) -> list[Any]:

@@ -133,6 +133,8 @@ def blend(
     }
     best = next(trial for trial in trials if trial.number == table["error"].idxmin())
     table = table.sort_values("share", ascending=False, kind="stable")
+    leading = ["family", "share", "error", "search"]
+    table = table[leading + [name for name in table if name not in leading]]
     return Selection(best.params, teams, validated, table)
 
 

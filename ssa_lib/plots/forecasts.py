@@ -117,7 +117,7 @@ def loss_curves(model: "Forecaster", ax: Axes | None = None) -> Axes:
     history = model.history_
     if history.empty:
         raise InputError(
-            "This model does not train by epoch, so it has no loss curves: "
+            "Only a network that you name has loss curves: give network='lstm', or "
             "look at plots.search_progress(model.study_) instead."
         )
     ax = new_axes(ax)

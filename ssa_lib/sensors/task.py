@@ -57,6 +57,11 @@ class SensorTask(Task):
         self.settings = settings
         self.search = Search.of(settings)
         self.family = family_for(settings.model)
+        if self.family.reads_history:
+            raise InputError(
+                f"model={settings.model!r} reads the target's own past, which a sensor "
+                "lacks: choose another model, or use a Forecaster."
+            )
         self.space = search_space(settings, self.family)
         self._set_starts()
 

@@ -11,6 +11,7 @@ import pandas as pd
 # A counter starts again with each batch or day, so not all of its moves go one way.
 ONE_WAY_SHARE = 0.75
 MIN_MOVES = 2  # a single fall may be the start of the next batch
+_JITTER = 0.25  # of a step
 
 _UNIT = r"(?:ms|s|sec(?:ond)?s?|min(?:ute)?s?|h|hrs?|hours?|d|days?|weeks?|months?)"
 _COUNTER_NAME = re.compile(
@@ -52,6 +53,20 @@ def direction(changes: np.ndarray) -> int:
             if (np.sign(changes) == sign).mean() >= ONE_WAY_SHARE:
                 return sign
     return 0
+
+
+def counted_rows(frame: pd.DataFrame) -> np.ndarray | None:
+    """Each row's number, if a counter rises by whole steps and has skipped some."""
+    for name, column in frame.items():
+        changes = np.diff(counts(column)) if is_counter_name(name) else np.empty(0)
+        if len(changes) < MIN_MOVES or not (changes > 0).all():
+            continue
+        steps = changes / np.median(changes)
+        whole = steps.round()
+        is_regular = whole.min() == 1 and np.abs(steps - whole).max() < _JITTER
+        if is_regular and whole.max() > 1:
+            return np.append(0, whole.cumsum()).astype(int)
+    return None
 
 
 def falling_counter(frame: pd.DataFrame) -> str | None:

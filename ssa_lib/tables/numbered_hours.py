@@ -78,6 +78,6 @@ def numberings(
     raise InputError(
         f"Hour 25 of {days[late][0].date()} may be the repeated hour or the day's "
         "last, and neither a spring day nor the readings tell which: "
-        "give hour_25='repeated' or 'last', give time= (--time) a column in UTC, "
-        "or number that day's hours 1, 2, 2, 3 and so on, in their order."
+        "give hour_25='repeated' or 'last' (--hour-25), give time= (--time) a column "
+        "in UTC, or number that day's hours 1, 2, 2, 3 and so on, in their order."
     )

@@ -1,0 +1,98 @@
+"""Intervals and quantiles: what they follow, and what they keep to."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ssa_lib as ssa
+from ssa_lib.forecasting.intervals import Intervals, Record
+
+QUICK = {"n_trials": 2, "n_jobs": 1, "progress": False}
+
+
+def fit(y, horizon=1, **options):
+    times = pd.date_range("2023", periods=len(y), freq="h")
+    frame = pd.DataFrame({"y": y}, times)
+    return ssa.Forecaster("y", horizon, **QUICK | options).fit(frame)
+
+
+def noise(n, seed=0):
+    return np.random.default_rng(seed).normal(size=n)
+
+
+def width(forecast):
+    return forecast["upper"] - forecast["lower"]
+
+
+def test_an_interval_follows_only_the_errors_that_were_known():
+    """The error two steps ahead of row 500 is known at row 502."""
+    errors = np.random.default_rng(0).normal(size=(1000, 2))
+    heights = np.full((1000, 2), 0.5)
+    intervals = Intervals.fit(Record(errors, heights), horizon=2, period=24)
+    at = np.array([501, 502])
+
+    def upper(errors):
+        record = Record(errors, heights)
+        return intervals.quantiles(record, at, heights[at], np.zeros((2, 2)), [0.95])[0]
+
+    shocked = errors.copy()
+    shocked[500, 1] = 50
+    shocked[502:] = 50
+    np.testing.assert_array_equal(upper(shocked)[0], upper(errors)[0])
+    assert (upper(shocked)[1] > upper(errors)[1]).all()
+
+
+def test_a_random_walk_s_interval_grows_with_the_root_of_the_step():
+    widths = width(fit(noise(4000).cumsum(), 16).backtest_.set_index("step"))
+    by_step = widths.groupby("step").mean()[[1, 4, 16]]
+    np.testing.assert_allclose(by_step, 3.29 * np.array([1, 2, 4]), rtol=0.15)
+
+
+def test_the_interval_follows_the_time_of_day():
+    by_day = np.arange(4000) % 24 >= 12
+    test = fit(50 + noise(4000) * np.where(by_day, 4, 1)).backtest_
+    half = test["time"].dt.hour >= 12
+    night, day = width(test).groupby(half).mean()
+    assert day / night == pytest.approx(4, rel=0.25)
+    held = test["actual"].between(test["lower"], test["upper"])
+    assert held.groupby(half).mean().between(0.85, 0.95).all()
+
+
+@pytest.mark.parametrize("factor", [0.25, 2])
+def test_the_interval_follows_the_errors_on_newer_rows(factor):
+    model = fit(50 + noise(2000))
+    times = pd.date_range("2023", periods=2600, freq="h")[2000:]
+    newer = pd.DataFrame({"y": 50 + factor * noise(600, seed=1)}, times)
+    from_predict = width(model.predict(newer)).item()
+    after_update = width(model.update(newer).predict()).item()
+    assert from_predict == pytest.approx(3.29 * factor, rel=0.35)
+    assert after_update == pytest.approx(from_predict, rel=0.05)
+
+
+def test_quantiles_are_lopsided_where_the_errors_are():
+    y = 10 + np.random.default_rng(0).exponential(size=6000)
+    model = fit(y, quantiles=[0.5, 0.25])
+    test = model.backtest_
+    for column, level in {
+        "lower": 0.05,
+        "q0.25": 0.25,
+        "q0.5": 0.5,
+        "upper": 0.95,
+    }.items():
+        assert (test["actual"] < test[column]).mean() == pytest.approx(level, abs=0.04)
+    forecast = model.predict().iloc[0]
+    assert list(forecast.index) == ["forecast", "lower", "upper", "q0.5", "q0.25"]
+    above = forecast["upper"] - forecast["forecast"]
+    assert above > 1.5 * (forecast["forecast"] - forecast["lower"])
+    assert model.predict(quantiles=[0.95])["q0.95"].item() == forecast["upper"]
+
+
+def test_forecasts_and_quantiles_keep_to_the_bounds(tmp_path):
+    wind = pd.Series(noise(1500)).ewm(span=30).mean().to_numpy()
+    y = np.append((50 + 300 * wind).clip(20, 80), [80] * 5)
+    assert fit(y, 6).predict()["upper"].max() > 80
+    fit(y, 6, bounds=(20, 80), quantiles=[0.001]).save(tmp_path)
+    model = ssa.load(tmp_path)
+    assert model.predict()["upper"].tolist() == [80] * 6
+    issued = model.backtest_[["forecast", "lower", "upper", "q0.001"]]
+    assert (issued.min().min(), issued.max().max()) == (20, 80)
