@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.signal import savgol_filter
+from scipy.interpolate import CubicSpline
+from scipy.signal import argrelmax, argrelmin, lfilter, savgol_filter
 from simulated import (
     ATTENTION_SPACE,
     TREES,
@@ -12,8 +13,10 @@ from simulated import (
     hourly,
     plant,
 )
+from statsmodels.tsa.seasonal import STL
 
 import ssa_lib as ssa
+from ssa_lib.forecasting.leaks import made_from_the_future
 
 QUICK = {"n_trials": 5, "epochs": 2, "n_jobs": 1, "progress": False}
 OPTIONS = [
@@ -171,6 +174,157 @@ def test_an_input_made_from_the_future_is_left_out_unless_it_is_named(name):
     assert model.scores_.loc["tuned", "skill"] < 0.02
     assert len(model.predict(frame[["y"]])) == 1
     assert ssa.Forecaster("y", inputs=["x"], **settings).fit(frame).left_out_ == {}
+
+
+HOURS = pd.date_range("2021-03-01 05:00", periods=1600, freq="h")
+N_TRAINING = 1100
+
+
+def noise(seed, memory=0.0):
+    shocks = np.random.default_rng(seed).normal(size=len(HOURS))
+    return pd.Series(lfilter([1], [1, -memory], shocks), HOURS)
+
+
+def demand():
+    return 50 + 4 * np.sin(HOURS.hour.to_numpy() * np.pi / 12) + noise(0, 0.9)
+
+
+def empirical_modes(y, n_modes=5):
+    """EMD: take out the mean of the two envelopes, again and again."""
+    rows = np.arange(len(y))
+
+    def envelope(x, turns):
+        return CubicSpline(turns, x[turns])(rows.clip(turns[0], turns[-1]))
+
+    parts = []
+    rest = y.to_numpy()
+    for _ in range(n_modes):
+        mode = rest
+        for _ in range(10):
+            upper = envelope(mode, argrelmax(mode)[0])
+            lower = envelope(mode, argrelmin(mode)[0])
+            mode = mode - (upper + lower) / 2
+        parts.append(mode)
+        rest = rest - mode
+    return [*parts, rest]
+
+
+def wavelet_bands(y, shrink=lambda details: details):
+    """Three levels of Daubechies' four-point wavelet, and what they leave."""
+    low = np.array([1 + 3**0.5, 3 + 3**0.5, 3 - 3**0.5, 1 - 3**0.5]) / 32**0.5
+    high = low[::-1] * [1, -1, 1, -1]
+
+    def halved(basis, taps):
+        return sum(tap * np.roll(basis, -k, axis=0)[::2] for k, tap in enumerate(taps))
+
+    bands = []
+    basis = np.eye(len(y))
+    for _ in range(3):
+        wavelets = halved(basis, high)
+        bands.append(shrink(wavelets @ y.to_numpy()) @ wavelets)
+        basis = halved(basis, low)
+    return [*bands, basis @ y.to_numpy() @ basis]
+
+
+def singular_spectrum(y, width=24):
+    windows = np.lib.stride_tricks.sliding_window_view(y, width)
+    vectors = np.linalg.svd(windows, full_matrices=False).Vh[:4]
+    counts = np.convolve(np.ones(len(windows)), np.ones(width))
+    return [np.convolve(windows @ each, each) / counts for each in vectors]
+
+
+def stl(y, **options):
+    parts = STL(y, 24, **options).fit()
+    return [parts.trend, parts.seasonal, parts.resid]
+
+
+def daily(y, statistic, days_ago=0):
+    days = y.resample("D").agg(statistic).shift(days_ago)
+    return days.reindex(y.index, method="ffill")
+
+
+def between_means(y, method, **options):
+    return y.resample("D", **options).mean().reindex(y.index).interpolate(method)
+
+
+STATISTICS = ["mean", "median", "max", "min", "std", "sum"]
+LEAKY_SETS = {
+    "EMD": empirical_modes,
+    "EMD without its residue": lambda y: empirical_modes(y)[:-1],
+    "EMD without its first mode": lambda y: [y - empirical_modes(y)[0]],
+    "wavelet bands": wavelet_bands,
+    "one wavelet band": lambda y: [wavelet_bands(y)[1]],
+    "denoised": lambda y: [sum(wavelet_bands(y, lambda d: d - d.clip(-1, 1)))],
+    "singular spectrum": singular_spectrum,
+    "STL": stl,
+    "robust STL": lambda y: stl(y, robust=True),
+    "centred": lambda y: [y.rolling(9, center=True).agg(each) for each in STATISTICS],
+    "rounded": lambda y: [y.rolling(24, center=True).median().round(2)],
+    "forward": lambda y: [y.rolling(12).max().shift(-12)],
+    "today": lambda y: [daily(y, each).round(3) for each in STATISTICS],
+    "tomorrow": lambda y: [daily(y, "max", -1)],
+    "this week": lambda y: [y.groupby(HOURS.to_period("W")).transform("mean")],
+    "odd blocks": lambda y: [y.groupby(np.arange(len(y)) // 11).transform("min")],
+    "anomaly": lambda y: [y - daily(y, "mean")],
+    "interpolated": lambda y: [
+        between_means(y, "linear"),
+        between_means(y, "cubic"),
+        between_means(y, "linear", label="right"),
+    ],
+}
+
+
+def honest_inputs(y):
+    share = 1 / (1 + np.exp(-noise(1, 0.8) / 4))
+    columns = [
+        *(y.rolling(width).agg(each) for each in STATISTICS for width in (2, 24)),
+        *(daily(y, each, 1) for each in STATISTICS),
+        y.groupby(HOURS.date).cummin(),
+        y - y.rolling(24).mean(),
+        share * y,
+        (1 - share) * y,
+        y.shift(-1) + noise(2) / 10,
+        daily(y + noise(3), "max", -1),
+        HOURS.hour,
+        HOURS.day_of_week,
+    ]
+    return pd.DataFrame({f"real {k}": x for k, x in enumerate(columns)}, HOURS)
+
+
+def screened(inputs, y):
+    return set(made_from_the_future(inputs[:N_TRAINING], y[:N_TRAINING]))
+
+
+@pytest.mark.parametrize("name", LEAKY_SETS)
+def test_leaks_are_named_and_the_real_inputs_beside_them_stay(name):
+    y = demand()
+    leaky = {f"leak {k}": x for k, x in enumerate(LEAKY_SETS[name](y))}
+    assert screened(honest_inputs(y).assign(**leaky), y) == set(leaky)
+
+
+def test_gaps_hide_no_leak():
+    y = demand()
+    y.iloc[[300, 301, 700]] = np.nan
+    inputs = {"peak": daily(y, "max"), "median": y.rolling(5, center=True).median()}
+    assert screened(pd.DataFrame(inputs).assign(blank=np.nan), y) == set(inputs)
+
+
+def test_real_parts_of_a_total_stay():
+    cycle = 5 * np.sin(np.arange(len(HOURS)) * np.pi / 12) + noise(1) / 10
+    battery = noise(2, 0.5).diff()
+    parts = pd.DataFrame({"base": noise(3, 0.99), "cycle": cycle, "battery": battery})
+    assert screened(parts, parts.sum(axis="columns")) == set()
+
+
+def test_a_target_that_only_counts_has_no_future_to_give_away():
+    y = pd.Series(np.arange(200.0))
+    assert screened((y % 7).to_frame("weekday"), y) == set()
+
+
+def test_a_set_point_stays():
+    set_point = daily(50 + 5 * noise(1), "first").round(1)
+    y = set_point.shift(1) + noise(2)
+    assert screened(set_point.to_frame("set point"), y) == set()
 
 
 def test_nothing_leaks_in_a_short_series():
