@@ -14,7 +14,7 @@ from ssa_lib.models.dense import DenseFamily
 from ssa_lib.models.examples import Examples, History
 from ssa_lib.models.ridge import robust_ridge
 from ssa_lib.models.smoothing import smoothed
-from ssa_lib.pipeline.blend import blend_shares, finalists
+from ssa_lib.pipeline.blend import blend_shares, finalists, shares_by_output
 
 QUICK = {"n_trials": 8, "epochs": 2, "n_jobs": 1, "progress": False}
 
@@ -42,6 +42,16 @@ def test_with_thin_evidence_the_shares_stay_near_the_prior():
     first = [blend_shares(errors, prior, n)[0] for n in (0.1, 10, 1000)]
     assert first[0] == pytest.approx(0.2, abs=0.01)
     assert first[0] + 0.1 < first[1] < first[2] - 0.1
+
+
+def test_each_step_ahead_has_its_own_shares_and_a_useless_member_none():
+    """The first member is better at the first step. The third step has no value."""
+    errors = noise(5000, 3, 3) * [[1, 2, 30], [2, 1, 30], [np.nan] * 3]
+    prior = np.array([0.7, 0.28, 0.02])
+    shares = shares_by_output(errors, prior, evidence=np.full(3, 5000))
+    expected = [[0.8, 0.2, 0], [0.2, 0.8, 0], [5 / 7, 2 / 7, 0]]
+    np.testing.assert_allclose(shares, expected, atol=0.02)
+    assert not shares[:, 2].any()
 
 
 def test_the_finalists_are_the_starts_and_the_best_of_each_family():
@@ -250,7 +260,7 @@ def test_holidays_need_dates_and_one_to_learn_from():
 @pytest.mark.parametrize("family", ["linear", "boosting", "dense"])
 def test_a_sensor_takes_the_families_that_read_a_table(family):
     settings = {"group": "run", "n_trials": 2, "n_jobs": 1, "progress": False}
-    sensor = ssa.SoftSensor(["titre", "waste"], family, **settings).fit(plant())
+    sensor = ssa.SoftSensor(["titre", "waste"], family, **settings).fit(plant(60))
     estimates = sensor.predict(plant())
     assert estimates["waste"].corr(plant()["waste"]) > 0.9
 

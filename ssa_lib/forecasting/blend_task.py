@@ -11,7 +11,6 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from ssa_lib.forecasting.intervals import evidence
 from ssa_lib.forecasting.origins import Origins, sample
 from ssa_lib.forecasting.settings import PARAMETER_CHOICES, SHORTEST_WINDOW
 from ssa_lib.forecasting.task import ForecastTask
@@ -90,8 +89,9 @@ class BlendTask(ForecastTask):
         super()._find_origins()
         self.learner.steps_needed = 1  # the newest rows say the most
         validation = self.parts["validation"]
-        usable = self.origins["training"]
-        usable = np.concatenate([usable, self.origins["validation"]])
+        if len(validation) >= _VALIDATION_ROWS:
+            return
+        usable = np.concatenate([self.origins["training"], self.origins["validation"]])
         middle = usable[len(usable) // 2] + self.horizon
         start = min(validation.start, max(middle, validation.stop - _VALIDATION_ROWS))
         self.origins["validation"] = self.origins_in(range(start, validation.stop), 1)
@@ -134,11 +134,10 @@ class BlendTask(ForecastTask):
 
     def select(self, study: optuna.Study, objective: object, jobs: Jobs) -> Selection:
         in_full = self._objective(self.validation, self.actual("validation"))
-        n_independent = evidence(len(self.origins["validation"]), self.horizon)
+        steps = np.arange(1, self.horizon + 1)
+        n_independent = len(self.origins["validation"]) / np.sqrt(steps)
         trials = finalists(study, len(self.starts))
-        selection = blend(
-            trials, replace(in_full, quick=False), jobs, float(n_independent)
-        )
+        selection = blend(trials, replace(in_full, quick=False), jobs, n_independent)
         members = [each for team in selection.teams.values() for each in team]
         self.learner = self.learner.only([each.params["transform"] for each in members])
         return selection

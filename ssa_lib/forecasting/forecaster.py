@@ -135,6 +135,7 @@ class Forecaster(ForecastSettings, Estimator):
             outcome = Outcome(task, result)
             forecasts = outcome.backtest()
             fitted = outcome.fitted()
+            del outcome  # or its arrays would add to those of the scores
 
         validation = task.validation_errors(result.selection)
         parts = [fold.held_out for fold in result.test_folds]
@@ -142,12 +143,12 @@ class Forecaster(ForecastSettings, Estimator):
 
         self._keep_search(frame, task.settings, result)
         self._fitted = fitted
-        self.chosen_ = outcome.name
+        self.chosen_ = model_name(task.settings)
         self.backtest_ = forecasts
         self.refits_ = pd.Series(task.series.times[refits], name="origin")
         self.scores_ = backtest.scores(forecasts)
         self.step_scores_ = backtest.step_scores(forecasts)
-        validation = validation.rename({SEARCHED: outcome.name})
+        validation = validation.rename({SEARCHED: self.chosen_})
         self.validation_ = validation.sort_values(kind="stable")
         self.warnings_ = suspicions + fitted.gap_doubts(task.readings)
         self.split_ = task.split_table()
@@ -229,7 +230,7 @@ class Forecaster(ForecastSettings, Estimator):
 
     def keras_inputs(
         self, frame: pd.DataFrame | None = None, future: pd.DataFrame | None = None
-    ) -> tuple[Any, np.ndarray, float]:
+    ) -> tuple[Any, np.ndarray, np.ndarray | float]:
         """`x, offset, scale`: the forecast is `offset + scale * to_keras()(x)`."""
         self._network_family()
         params = self._searched_team()[0].params

@@ -54,6 +54,10 @@ class Present:
         by_field = zip(*(vars(each).values() for each in presents), strict=True)
         return cls(*map(np.concatenate, by_field))
 
+    def only(self, places: slice) -> "Present":
+        """Some of the origins."""
+        return Present(*(each[places] for each in vars(self).values()))
+
     def latest_mse(self, forecasts: np.ndarray, n_errors: int) -> np.ndarray:
         """For each step, the MSE of the latest errors that were known at the origin."""
         horizon = forecasts.shape[1]
@@ -88,14 +92,12 @@ class Guard:
 
     @classmethod
     def fit(
-        cls, forecasts: np.ndarray, presents: list[Present], corrects: bool
+        cls, forecasts: np.ndarray, present: Present, ends: list[int], corrects: bool
     ) -> Self:
-        """Learn from the forecasts of one or more parts, stacked."""
-        present = Present.joined(presents)
+        """Learn from the forecasts of one part, or of several that meet at `ends`."""
         actual = present.actual
         gain = (forecasts - actual) ** 2 - (present.at_rest - actual) ** 2
         rests = bool(np.nansum(gain) > 0)
-        ends = np.cumsum([len(each.origins) for each in presents])[:-1]
         usual = _usual(np.split(forecasts - actual, ends))
         usual_simple = _usual(np.split(present.simple - actual, ends))
         return cls(usual, usual_simple, rests, corrects)

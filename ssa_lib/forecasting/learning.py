@@ -79,7 +79,7 @@ class Learner:
             earlier = readings.until(stop)
             origins = self.to_learn_from(features, earlier, stop)
             baselines = chosen_baselines.refit(earlier, origins)
-            groundwork = Groundwork(features, baselines, spreads={})
+            groundwork = Groundwork(features, baselines, spreads={}, step_spreads={})
             training[transform] = Origins(groundwork, earlier, origins)
             training[transform].learn_spreads(self.bases)
             held_out[transform] = Origins(groundwork, readings.until(end), later)

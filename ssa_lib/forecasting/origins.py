@@ -40,12 +40,14 @@ class Groundwork:
     features: Features
     baselines: Baselines
     spreads: dict[str, float]  # by base: the size of its residuals
+    step_spreads: dict[str, np.ndarray]  # and their size at each step ahead
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         """The reverse of `asdict`."""
         features = Features.from_plain(plain["features"])
-        return cls(features, Baselines(**plain["baselines"]), plain["spreads"])
+        baselines = Baselines(**plain["baselines"])
+        return cls(features, baselines, plain["spreads"], plain["step_spreads"])
 
 
 class Origins(Part):
@@ -153,13 +155,23 @@ class Origins(Part):
             if name in bases
         }
         for base in dict.fromkeys([*bases, "mean"]):
-            size = 1.0 if base == "none" else Loss().mean(self.residuals(base)) ** 0.5
-            self.spreads[base] = max(_SMALLEST_SPREAD, size)
+            squares = np.ones((1, self.horizon))
+            if base != "none":
+                squares = np.maximum(self.residuals(base) ** 2, _SMALLEST_SPREAD**2)
+            self.spreads[base] = float(np.nanmean(squares, dtype=float)) ** 0.5
+            by_step = pd.DataFrame(squares).mean().ffill().to_numpy(float)
+            self.groundwork.step_spreads[base] = np.sqrt(by_step)
 
-    def offset_and_unit(self, params: Params) -> tuple[np.ndarray, float]:
+    def _spread(self, params: Params) -> np.ndarray | float:
+        """One output serves all steps, so it must see each of them at the same size."""
+        if _reads_step_table(params):
+            return self.groundwork.step_spreads[params["base"]]
+        return self.spreads[params["base"]]
+
+    def offset_and_unit(self, params: Params) -> tuple[np.ndarray, np.ndarray | float]:
         """A model's forecast in the target's units is `offset + unit * output`."""
         offset = self.in_units(self.base(params["base"]))
-        return offset, self.spreads[params["base"]] * self.features.unit
+        return offset, self._spread(params) * self.features.unit
 
     def _table(
         self, params: Params, places: np.ndarray, columns: np.ndarray
@@ -167,7 +179,7 @@ class Origins(Part):
         """A row for each of these cells of the forecasts."""
         base = self.base(params["base"])[places, columns]
         origins = self.origins[places]
-        if "inputs" not in params:
+        if not _reads_step_table(params):
             return format_2.regressor_rows(
                 self.features, self.readings, origins, columns, base
             )
@@ -184,7 +196,7 @@ class Origins(Part):
         known = readings.known.astype(np.float32)
         rows = readings.network_rows[inputs]
         x = Windows(rows, self.origins, params["window"], known, readings.known_steps)
-        if params.get("head") != "steps":
+        if not _reads_step_table(params):
             return x
         if columns is None:
             columns = np.broadcast_to(np.arange(self.horizon), self.shape)
@@ -216,32 +228,37 @@ class Origins(Part):
         return Examples(part._history(), y, self.loss, self.features.unit)
 
     def _scaled_examples(
-        self, x: np.ndarray | Windows, residuals: np.ndarray, base: str
+        self,
+        x: np.ndarray | Windows,
+        residuals: np.ndarray,
+        spreads: np.ndarray | float,
     ) -> Examples:
-        spread = self.spreads[base]
-        unit = spread * self.features.unit
-        n_cases = len(self.origins)
-        return Examples(x, residuals / spread, self.loss, unit, n_cases=n_cases)
+        y = (residuals / spreads).astype(residuals.dtype)
+        unit = spreads * self.features.unit
+        return Examples(x, y, self.loss, unit, n_cases=len(self.origins))
 
     def _window_examples(self, params: Params, most: int) -> Examples:
         part = self.only(sample(np.arange(len(self.origins)), most))
         residuals = part.residuals(params["base"])
+        spreads = self._spread(params)
         columns = None
-        if params.get("head") == "steps" and self.horizon > _STEPS_LEARNT:
+        if _reads_step_table(params) and self.horizon > _STEPS_LEARNT:
             # Evenly spaced steps, which start at random for each window.
             starts = np.random.default_rng(0).random((len(residuals), 1))
             shares = (starts + np.arange(_STEPS_LEARNT)) / _STEPS_LEARNT
             columns = (shares * self.horizon).astype(int)
             residuals = np.take_along_axis(residuals, columns, axis=1)
-        x = part.windows(params, columns)
-        return self._scaled_examples(x, residuals, params["base"])
+            spreads = np.take(spreads, columns)
+        return self._scaled_examples(part.windows(params, columns), residuals, spreads)
 
     def _table_examples(self, params: Params, most: int) -> Examples:
         residuals = self.residuals(params["base"])
         cells = sample(np.flatnonzero(np.isfinite(residuals)), most)
-        x = self._table(params, *np.divmod(cells, self.horizon))
-        y = residuals.reshape(-1, 1)[cells].astype(float)
-        return self._scaled_examples(x, y, params["base"])
+        places, columns = np.divmod(cells, self.horizon)
+        x = self._table(params, places, columns)
+        y = residuals[places, columns, None].astype(float)
+        spreads = np.take(self._spread(params), columns[:, None])
+        return self._scaled_examples(x, y, spreads)
 
     def estimates(self, member: Member, state: State) -> np.ndarray:
         part = self._seen_by(member)
@@ -252,9 +269,8 @@ class Origins(Part):
         for start in range(0, len(self.origins), n_origins):
             some = part.only(slice(start, start + n_origins))
             outputs.append(some._outputs(member, state))
-        base = member.params["base"]
-        corrections = part.spreads[base] * np.vstack(outputs).astype(float)
-        return part.in_units(part.base(base) + corrections)
+        corrections = part._spread(member.params) * np.vstack(outputs).astype(float)
+        return part.in_units(part.base(member.params["base"]) + corrections)
 
     def _outputs(self, member: Member, state: State) -> np.ndarray:
         if member.family.reads_windows:
@@ -262,6 +278,10 @@ class Origins(Part):
         places, columns = np.indices(self.shape)
         table = self._table(member.params, places.ravel(), columns.ravel())
         return member.family.predict(state, table).reshape(self.shape)
+
+
+def _reads_step_table(params: Params) -> bool:
+    return params.get("head") == "steps"
 
 
 def sample(places: np.ndarray, most: int) -> np.ndarray:

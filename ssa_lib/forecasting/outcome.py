@@ -31,8 +31,7 @@ class Outcome:
         self.result = result
         self.name = model_name(task.settings)
         self._validated = task.validated(result.selection)
-        self._parts = [_present(task.validation), _present(result.test_folds)]
-        self._present = Present.joined(self._parts)
+        self._present = _present(task.validation + result.test_folds)
         self._test = slice(len(task.origins["validation"]), None)
         self._corrects = task.settings.recipe != "plain"
         self._actual = np.vstack([task.actual("validation"), task.actual("test")])
@@ -44,7 +43,8 @@ class Outcome:
         return np.vstack([self._validated[name], self.result.tested[name]])
 
     def _guarded(self, name: str) -> Guarded:
-        guard = Guard.fit(self._validated[name], self._parts[:1], self._corrects)
+        earlier = self._present.only(slice(self._test.start))
+        guard = Guard.fit(self._validated[name], earlier, [], self._corrects)
         bounds = bounds_of(self.task.settings)
         return Guarded.of(self._own(name), self._present, guard, bounds)
 
@@ -78,11 +78,12 @@ class Outcome:
         assert isinstance(part, Origins)
         features = part.features
         columns = [features.target, *features.past.columns, *features.known.columns]
+        ends = [self._test.start]
         fitted = FittedForecaster(
             groundworks=part.groundworks(),
             teams={self.name: self.result.fitted},
             rows=task.rows[columns],
-            guard=Guard.fit(self._own(SEARCHED), self._parts, self._corrects),
+            guard=Guard.fit(self._own(SEARCHED), self._present, ends, self._corrects),
             local=task.series.local,
             bounds=bounds_of(task.settings),
             holidays=task.settings.holidays,

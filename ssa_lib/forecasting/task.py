@@ -35,6 +35,7 @@ from ssa_lib.search.space import extremes
 _FEWEST_ORIGINS = {"training": 15, "validation": 4, "test": 4}
 _FEWEST_FOR_THE_LAST_STEP = 5  # training examples, in a short series
 _WINDOWS_IN_TRAINING = 4  # the longest window must fit so many times
+_MOST_VALIDATION_ORIGINS = 20_000  # the latest; earlier rows are learnt from instead
 _VALIDATED_WINDOWS = 2048  # in a trial; twice as many in a final
 _VALIDATED_TABLE_ROWS = 8192  # likewise: a row holds one step, and a window all
 _BYTES_FOR_A_CELL = 50  # of the table or the forecasts, over a worker's copies
@@ -94,7 +95,8 @@ class ForecastTask(Task):
         settings = self.settings
         self.family = family_of(settings)
         self.space = search_space(settings, self.family, self._window_range())
-        self.fixed = {"inputs": "both", "most_examples": self.family.final_rows}
+        self.fixed = {"head": "steps", "inputs": "both"}
+        self.fixed["most_examples"] = self.family.final_rows
         if isinstance(self.family, SequenceFamily):
             self.fixed = {"epochs": settings.epochs}
             if self.family.has_step_head and settings.recipe != "plain":
@@ -121,6 +123,8 @@ class ForecastTask(Task):
                 part: self.origins_in(rows, steps_needed)
                 for part, rows in self.parts.items()
             }
+            latest = self.origins["validation"][-_MOST_VALIDATION_ORIGINS:]
+            self.origins["validation"] = latest
             counts = {
                 part: np.isfinite(self.actual(part)).sum(0) for part in self.parts
             }

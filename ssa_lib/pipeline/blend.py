@@ -20,7 +20,7 @@ from ssa_lib.pipeline.team import Fold, Member, fit_member
 from ssa_lib.threads import one_thread
 
 _WORTH_OF_THE_PRIOR = 30  # independent errors
-_SMALLEST_SHARE = 0.03  # a member with less is not worth its refits
+_SMALLEST_SHARE = 0.04  # a member with less is not worth its refits
 _SUM_TO_ONE = 1e3  # how hard least squares is held to that
 _ROUNDING = 1e-9  # of the largest error: a smaller one is none
 
@@ -38,8 +38,29 @@ def blend_shares(errors: np.ndarray, prior: np.ndarray, evidence: float) -> np.n
     wishes = np.vstack([relative, np.diag(pulls), np.full(len(prior), _SUM_TO_ONE)])
     wanted = np.concatenate([np.zeros(len(errors)), pulls * prior, [_SUM_TO_ONE]])
     shares, _ = nnls(wishes, wanted)
-    shares[shares < _SMALLEST_SHARE * shares.sum()] = 0
     return shares / shares.sum()
+
+
+def shares_by_output(
+    errors: np.ndarray, prior: np.ndarray, evidence: np.ndarray
+) -> np.ndarray:
+    """Each output's own shares, as (output, member), of the members worth keeping.
+
+    `errors` is (value, output, member), and NaN where nothing was measured.
+    """
+
+    def among(members: np.ndarray) -> np.ndarray:
+        shares = np.zeros(errors.shape[1:])
+        own_prior = prior[members] / prior[members].sum()
+        for output, values in enumerate(errors.swapaxes(0, 1)):
+            measured = values[np.isfinite(values[:, 0])][:, members]
+            shares[output, members] = blend_shares(
+                measured, own_prior, evidence[output]
+            )
+        return shares
+
+    of_all = among(np.ones(len(prior), bool))
+    return among(of_all.mean(axis=0) >= _SMALLEST_SHARE)
 
 
 @dataclass
@@ -98,7 +119,10 @@ def finalists(study: optuna.Study, n_starts: int) -> list[FrozenTrial]:
 
 
 def blend(
-    trials: list[FrozenTrial], objective: BlendObjective, jobs: Jobs, evidence: float
+    trials: list[FrozenTrial],
+    objective: BlendObjective,
+    jobs: Jobs,
+    evidence: np.ndarray,
 ) -> Selection:
     """Train the trials in full on every fold, and share the estimate among them."""
     members = {trial.number: objective.member(trial.params) for trial in trials}
@@ -118,19 +142,18 @@ def blend(
     table["error"] = [objective.measure(each)["error"] for each in errors.T]
     trust = pd.Series({number: members[number].family.trust for number in estimates})
     prior = trust / trust.groupby(table["family"]).transform("size")
-    measured = errors[np.isfinite(objective.actual)]
-    table["share"] = blend_shares(measured, (prior / prior.sum()).to_numpy(), evidence)
+    shares = shares_by_output(errors, prior.to_numpy(), evidence)
+    table["share"] = shares.mean(axis=0)
 
-    shares = table["share"][table["share"] > 0].to_dict()
+    team = [
+        replace(members[number], share=share)
+        for number, share in zip(estimates, shares.T, strict=True)
+        if share.any()
+    ]
+    blended = sum(map(np.multiply, estimates.values(), shares.T))
     first = table.index[0]
-    teams = {
-        SEARCHED: [replace(members[number], share=shares[number]) for number in shares],
-        UNTUNED: [members[first]],
-    }
-    validated = {
-        SEARCHED: np.stack(list(estimates.values()), -1) @ table["share"].to_numpy(),
-        UNTUNED: estimates[first],
-    }
+    teams = {SEARCHED: team, UNTUNED: [members[first]]}
+    validated = {SEARCHED: np.asarray(blended), UNTUNED: estimates[first]}
     best = next(trial for trial in trials if trial.number == table["error"].idxmin())
     table = table.sort_values("share", ascending=False, kind="stable")
     leading = ["family", "share", "error", "search"]

@@ -25,7 +25,7 @@ def from_format_2(kind: str, old: Plain) -> Plain:
     groundwork = {
         name: fitted.pop(name) for name in ("features", "baselines", "spreads")
     }
-    fitted["groundworks"] = {"none": groundwork}
+    fitted["groundworks"] = {"none": groundwork | {"step_spreads": {}}}
     fitted["rows"] = fitted.pop("recent")
     widths = {"widths": fitted.pop("widths"), "hourly": fitted.pop("hourly", None)}
     fitted["fixed_widths"] = widths

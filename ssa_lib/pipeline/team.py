@@ -20,7 +20,7 @@ class Member:
     family: Family
     params: Params
     seed: int
-    share: float = 1.0
+    share: float | np.ndarray = 1.0  # or one for each output
     output: int | None = None  # the only output that it estimates, or None for all
     state: State = field(default_factory=dict)
 
@@ -89,7 +89,7 @@ def combine(team: Team, estimates: Sequence[np.ndarray], part: Part) -> np.ndarr
 def family_shares(team: Team) -> pd.Series:
     """Each family's share of the team's estimate, largest first."""
     labels = pd.Index([member.family.label for member in team], name="family")
-    shares = pd.Series([member.share for member in team], labels, name="share")
+    shares = pd.Series([np.mean(member.share) for member in team], labels, name="share")
     return shares.groupby("family").sum().sort_values(ascending=False)
 
 
