@@ -39,7 +39,9 @@ _STARTS: list[Params] = [  # the first trials: each family as one would use it u
 ]
 _LSTM_EPOCHS = 4
 _LSTM_BATCH = 64
-_VALIDATION_ROWS = 600  # a short series reaches back into its training part for them
+# A short series reaches back into its training part, to be validated on so much.
+_VALIDATION_ROWS = 600
+_VALIDATION_PERIODS = 14
 # A short series learns most from each new row, and is cheap to refit. So a part has so
 # many folds, over the fourth root of the rows: for the test, 9 at 80 and 3 at 8,760.
 _FOLDS = {"validation": 13, "test": 27}
@@ -89,11 +91,12 @@ class BlendTask(ForecastTask):
         super()._find_origins()
         self.learner.steps_needed = 1  # the newest rows say the most
         validation = self.parts["validation"]
-        if len(validation) >= _VALIDATION_ROWS:
+        wanted = max(_VALIDATION_ROWS, _VALIDATION_PERIODS * self.features.main_period)
+        if len(validation) >= wanted:
             return
         usable = np.concatenate([self.origins["training"], self.origins["validation"]])
         middle = usable[len(usable) // 2] + self.horizon
-        start = min(validation.start, max(middle, validation.stop - _VALIDATION_ROWS))
+        start = min(validation.start, max(middle, validation.stop - wanted))
         self.origins["validation"] = self.origins_in(range(start, validation.stop), 1)
 
     def _n_folds(self, part: str) -> int:
