@@ -1,27 +1,26 @@
 """The default 40-trial Forecaster against Keras `fit` under Optuna, one step ahead.
 
-python benchmarks/forecast_race.py [FILE TARGET]      (default: the bundled weather)
+python benchmarks/forecast_race.py FILE TARGET
 """
 
+import subprocess
 import sys
 import tempfile
 import time
 from datetime import datetime
+from pathlib import Path
 
 import keras_peer
 import matplotlib.pyplot as plt
 import optuna
 import pandas as pd
-from common import DOCS, publish
+from common import DOCS, publish, timed
 
 import ssa_lib as ssa
 from ssa_lib.forecasting.origins import Origins
 
-frame, target = (
-    (ssa.read_table(sys.argv[1]), sys.argv[2])
-    if sys.argv[1:]
-    else (ssa.load_dataset("weather"), "temp_mean")
-)
+file, target = sys.argv[1:]
+frame = ssa.read_table(file)
 rows, curves = {}, {}
 
 
@@ -44,6 +43,15 @@ with tempfile.TemporaryDirectory() as folder:
     errors = [trial.user_attrs.get("error") for trial in model.study_.trials]
     record("ssa-lib", model.study_, began, errors, model.scores_.loc["tuned", "rmse"])
 
+    command = [Path(sys.executable).with_name("ssa-lib"), "forecast", file]
+    command += ["--target", target, "--out", f"{folder}/results"]
+    _, seconds = timed(subprocess.run, command, check=True, capture_output=True)
+    scores = pd.read_csv(f"{folder}/results/scores.csv", index_col="model")
+    rows["the command, with its report"] = {
+        "seconds to a saved model": seconds,
+        "test RMSE": scores.loc["tuned", "rmse"],
+    }
+
     began = time.time()
     task = keras_peer.plain_task(frame, target)
     space = task.space | {  # the published ranges, which are linear
@@ -59,9 +67,9 @@ with tempfile.TemporaryDirectory() as folder:
     record("Keras + Optuna", study, began, errors, rmse)
 
 table = pd.DataFrame(rows).T.rename_axis("method")
-publish(
-    "forecast_race", table.assign(**{"times ours": table.iloc[:, 0] / table.iloc[0, 0]})
-)
+seconds = table["seconds to a saved model"]
+table["times faster than the peer"] = seconds["Keras + Optuna"] / seconds
+publish("forecast_race", table)
 ssa.plots.use_style()
 for name, curve in curves.items():
     curve[end := rows[name]["seconds to a saved model"]] = curve.iloc[-1]

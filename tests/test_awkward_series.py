@@ -146,6 +146,7 @@ def test_a_forecast_far_from_all_recent_readings_is_brought_back():
         at_rest=np.nan * row,
         floor=np.array([[-np.inf]]),
         recent_range=np.array([[90, 110]]),
+        level=np.array([[100]]),
     )
     guard = Guard(np.ones(3), 2 * np.ones(3), rests=False, corrects=True)
     forecasts, doubt = guard.apply(np.array([[95.0, 20, 200]]), present)
@@ -367,6 +368,32 @@ def test_a_gap_in_elapsed_hours_is_not_closed():
     with pytest.warns(UserWarning, match="A long gap ends 18 rows before"):
         forecast = fit(frame, 6, space={"window": 24}).predict()["forecast"]
     np.testing.assert_allclose(forecast, wave(606)[600:], atol=0.5)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.repeat([5, 5.25, 5.5, 6, 5.5], [30, 30, 20, 20, 200]),
+        np.tile([5.0, 5, 0], 70),
+    ],
+    ids=["a rate that holds still", "a timetable"],
+)
+def test_a_series_that_is_forecast_exactly_gets_a_narrow_interval(y):
+    forecast = fit(table(y, "D"), n_trials=8).predict()
+    np.testing.assert_allclose(forecast, np.tile(y[-3:, None], 3), atol=0.05)
+
+
+def test_ten_years_of_quarters_give_a_year():
+    y = 100 + np.tile([10, -5, 0, -5], 11)
+    forecast = fit(table(y[:40] + noise(40), "QS"), 4, n_trials=8).predict()
+    np.testing.assert_allclose(forecast["forecast"], y[40:], atol=2)
+
+
+@pytest.mark.parametrize("role", ["inputs", "known"])
+def test_a_named_column_may_start_late_in_the_training_part(role):
+    x = np.where(np.arange(300) >= 170, noise(300), np.nan)
+    model = fit(table(wave(300) + noise(300, 1), x=x), **{role: ["x"]})
+    assert model.left_out_ == {}
 
 
 def test_too_large_a_task_is_refused_at_once():

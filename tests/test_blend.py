@@ -215,12 +215,31 @@ def test_update_learns_a_new_effect_and_survives_saving(network, tmp_path):
     assert effect.item() > 1.5
 
 
-@pytest.mark.parametrize("rows", [slice(100, 300), slice(5000, 5600)])
-def test_update_refuses_rows_that_do_not_follow_on_and_loses_nothing(blended, rows):
+def test_update_refuses_rows_that_do_not_follow_on_and_loses_nothing(blended):
     before = blended.predict()
     with pytest.raises(ssa.InputError, match="rows that follow on"):
-        blended.update(hourly(5600)[rows])
+        blended.update(hourly(5600)[5000:])
     pd.testing.assert_frame_equal(blended.predict(), before)
+
+
+def test_update_takes_a_revised_value_and_keeps_all_others():
+    frame = hourly(305)
+    plan = frame.assign(load=frame["load"][:300])
+    model = ssa.Forecaster("load", 5, known=["holiday"], **QUICK).fit(plan)
+    frame.iloc[270, 0] += 3
+    model.update(frame.iloc[[270, 300, 301]])
+    kept = model._fitted.rows
+    np.testing.assert_array_equal(kept["load"].dropna(), frame["load"][:302])
+    np.testing.assert_array_equal(kept["holiday"].dropna(), frame["holiday"])
+
+
+def test_update_without_dates_goes_by_the_rows_numbers():
+    frame = hourly().reset_index(drop=True)
+    model = ssa.Forecaster("load", **QUICK).fit(frame[:200])
+    with pytest.raises(ssa.InputError, match="no dates.*give the whole table"):
+        model.update(frame[200:].reset_index(drop=True))
+    assert model.update(frame[200:400]).predict().index.item() == 400
+    assert model.update(frame).predict().index.item() == 600
 
 
 def test_china_s_holidays_and_moved_working_days_are_forecast():

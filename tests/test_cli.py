@@ -35,6 +35,7 @@ def run(hourly, tmp_path_factory):
         "2",
         "--epochs",
         "2",
+        *["--holidays", "US", "--bounds", "0", "inf", "--quantiles", "0.25"],
         *QUICK,
     ]
     assert main([*arguments, "--out", str(out)]) == 0
@@ -47,12 +48,13 @@ def test_forecast_writes_its_files(run):
         name: pd.read_csv(out / f"{name}.csv")
         for name in ("forecast", "backtest", "scores", "trials")
     }
-    assert list(tables["forecast"]) == ["time", "forecast", "lower", "upper"]
+    issued = ["forecast", "lower", "upper", "q0.25"]
+    assert list(tables["forecast"]) == ["time", *issued]
     assert tables["forecast"]["time"].tolist() == [
         "2024-01-26 00:00:00",
         "2024-01-26 01:00:00",
     ]
-    assert list(tables["backtest"]) == ["origin", "time", "actual", "forecast"]
+    assert list(tables["backtest"]) == ["origin", "time", "actual", *issued]
     assert {"tuned", "untuned", "ridge", "persistence", "seasonal_naive"} <= set(
         tables["scores"]["model"]
     )

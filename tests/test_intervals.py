@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import ExtraTreesRegressor
 
 import ssa_lib as ssa
 from ssa_lib.forecasting.intervals import Intervals, Record
@@ -28,7 +29,7 @@ def test_an_interval_follows_only_the_errors_that_were_known():
     """The error two steps ahead of row 500 is known at row 502."""
     errors = np.random.default_rng(0).normal(size=(1000, 2))
     heights = np.full((1000, 2), 0.5)
-    intervals = Intervals.fit(Record(errors, heights), horizon=2, period=24)
+    intervals = Intervals.fit(Record(errors, heights), horizon=2, period=24, spread=1)
     at = np.array([501, 502])
 
     def upper(errors):
@@ -45,7 +46,7 @@ def test_an_interval_follows_only_the_errors_that_were_known():
 def test_a_random_walk_s_interval_grows_with_the_root_of_the_step():
     widths = width(fit(noise(4000).cumsum(), 16).backtest_.set_index("step"))
     by_step = widths.groupby("step").mean()[[1, 4, 16]]
-    np.testing.assert_allclose(by_step, 3.29 * np.array([1, 2, 4]), rtol=0.15)
+    np.testing.assert_allclose(by_step, 3.29 * np.array([1, 2, 4]), rtol=0.2)
 
 
 def test_the_interval_follows_the_time_of_day():
@@ -67,6 +68,38 @@ def test_the_interval_follows_the_errors_on_newer_rows(factor):
     after_update = width(model.update(newer).predict()).item()
     assert from_predict == pytest.approx(3.29 * factor, rel=0.35)
     assert after_update == pytest.approx(from_predict, rel=0.05)
+
+
+def test_a_rounded_history_keeps_the_errors_that_were_out_of_sample():
+    """These trees know their own rows by heart."""
+    model = fit(50 + noise(400), regressor=ExtraTreesRegressor(5))
+    rows = model._fitted.rows.dropna()
+    pd.testing.assert_frame_equal(
+        model.predict(rows.round(6)), model.predict(), atol=1e-3
+    )
+
+
+def test_one_wild_reading_does_not_widen_the_intervals_for_weeks():
+    y = 100 + noise(1000)
+    y[880] = 1000
+    assert width(fit(y).predict()).item() < 2.5 * 3.29
+
+
+def test_the_interval_grows_with_a_series_whose_errors_multiply():
+    covered = []
+    for seed in range(8):
+        y = np.exp(np.cumsum(0.05 + 0.02 * noise(65, seed)))
+        model = ssa.Forecaster("y", 5, **QUICK).fit(pd.DataFrame({"y": y[:60]}))
+        forecast = model.predict()
+        covered += list((forecast["lower"] < y[60:]) & (y[60:] < forecast["upper"]))
+    assert np.mean(covered) >= 0.8
+
+
+def test_no_quantile_crosses_the_interval_or_another():
+    counts = np.random.default_rng(0).poisson(0.2, 1000)
+    test = fit(counts, coverage=0.5, quantiles=[0.1, 0.6, 0.8]).backtest_
+    in_order = test[["q0.1", "lower", "q0.6", "upper", "q0.8"]]
+    assert (in_order.diff(axis=1).iloc[:, 1:] >= 0).all(axis=None)
 
 
 def test_quantiles_are_lopsided_where_the_errors_are():

@@ -26,6 +26,11 @@ from ssa_lib.search.space import extremes
 
 _NAMES = ("linear", "smoothing", "boosting", "dense", "lstm")
 BLENDED = {name: FAMILIES[name] for name in _NAMES}
+_CHOICES = {
+    "family": _NAMES,
+    "transform": ("none", "log"),
+    "past_inputs": (True, False),
+}
 _USUAL = {"transform": "none", "base": "linear", "inputs": "changes"}
 _STARTS: list[Params] = [  # the first trials: each family as one would use it untuned
     {"family": "linear", "inputs": "both", "penalty": 100.0},
@@ -55,7 +60,7 @@ class BlendTask(ForecastTask):
         settings = self.settings
         self.family = BLENDED["linear"]  # the first trial's
         self.fixed = {"epochs": min(settings.epochs, _LSTM_EPOCHS), "head": "steps"}
-        choices = PARAMETER_CHOICES | {"family": _NAMES}
+        choices = PARAMETER_CHOICES | _CHOICES
         defaults = self._default_space()
         self.space = with_changes(defaults, settings.space, lambda _: False, choices)
         require_rates({name: extremes(each)[-1] for name, each in self.space.items()})
@@ -87,7 +92,10 @@ class BlendTask(ForecastTask):
         }
 
     def _find_origins(self) -> None:
-        """The validation origins reach back, as far as half of the usable rows."""
+        """The validation origins reach back, as far as half of the usable rows.
+
+        The first fold must still have some values of each column that the user named.
+        """
         super()._find_origins()
         self.learner.steps_needed = 1  # the newest rows say the most
         validation = self.parts["validation"]
@@ -96,7 +104,10 @@ class BlendTask(ForecastTask):
             return
         usable = np.concatenate([self.origins["training"], self.origins["validation"]])
         middle = usable[len(usable) // 2] + self.horizon
-        start = min(validation.start, max(middle, validation.stop - wanted))
+        layout = self.series.layout
+        named = self.series.steps[[*layout.named, *layout.known]]
+        begun = named.notna().cummax().all(axis=1).argmax() + self.features.lags
+        start = min(validation.start, max(middle, begun, validation.stop - wanted))
         self.origins["validation"] = self.origins_in(range(start, validation.stop), 1)
 
     def _n_folds(self, part: str) -> int:

@@ -19,7 +19,7 @@ _MOST_LAGS = 24
 _ROWS_FOR_A_LAG = 5
 _SPARE_ROWS = 3  # the regressions also read a little before each lag and season
 _SETTLING_ROWS = 1000  # for filling, outlier repair and smoothing to look back on
-_KNEE = 0.1  # of the target's mean size
+KNEE = 0.1  # of the target's mean size
 _FURTHEST = 10  # scaled units, at which an input is clipped
 _KEPT_VARIANCE = 0.95  # by the principal components
 _MOST_KNOWN_VALUES = 400  # that a model reads at one origin, beside their effect
@@ -152,7 +152,7 @@ class Features:
         below its knee.
         """
         series = rows[self.target]
-        other = replace(self, knee=_KNEE * series.abs().mean())
+        other = replace(self, knee=KNEE * series.abs().mean())
         bent = other._bent(series).to_frame()
         other.scalers = self.scalers | {"target": _scaler(bent, "zscore")}
         other.change = _usual_changes(bent, other.scalers["target"]).item()

@@ -1,7 +1,7 @@
 """All that a fitted forecaster needs in order to forecast from the latest rows."""
 
 import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,10 +13,10 @@ from ssa_lib.forecasting.features import Features, Layout
 from ssa_lib.forecasting.format_2 import FixedWidths
 from ssa_lib.forecasting.guard import MANY_ERRORS, Guard
 from ssa_lib.forecasting.intervals import Intervals, Record, recorded_steps
-from ssa_lib.forecasting.issuing import NO_BOUNDS, Bounds, Guarded
+from ssa_lib.forecasting.issuing import NO_BOUNDS, Bounds, Growth, Guarded
 from ssa_lib.forecasting.learning import Learner
 from ssa_lib.forecasting.local_clock import model_steps
-from ssa_lib.forecasting.newer import with_coming, with_newer
+from ssa_lib.forecasting.newer import merged, with_coming, with_newer
 from ssa_lib.forecasting.origins import Groundwork, Origins
 from ssa_lib.forecasting.present import present_at
 from ssa_lib.forecasting.readings import Readings
@@ -26,6 +26,7 @@ from ssa_lib.pipeline.estimator import team_as_plain, team_from_plain
 from ssa_lib.pipeline.team import Team, fit_member, predict
 
 _LEAST_SHARE_READ = 0.25  # of the rows that a model reads
+_SAME_READING = 1.0  # usual errors: a reading that was rounded since is not news
 
 
 @dataclass
@@ -44,6 +45,7 @@ class FittedForecaster:
     holidays: str | None = None
     learner: Learner | None = None
     intervals: Intervals | None = None
+    growth: Growth = field(default_factory=Growth)
     record: pd.DataFrame | None = None  # by origin: its reading, errors and heights
     fixed_widths: FixedWidths | None = None
 
@@ -76,30 +78,28 @@ class FittedForecaster:
             f"of {self.window}. It was filled from earlier readings."
         ]
 
-    def _joined(
-        self,
-        stored: pd.DataFrame,
-        frame: pd.DataFrame | None,
-        future: pd.DataFrame | None = None,
-    ) -> pd.DataFrame:
-        """The stored rows with the user's. The holidays are ours to supply."""
-        ours = [each for each in public_holidays.COLUMNS if each in stored]
-        rows = stored.drop(columns=ours if self.holidays else [])
-        if frame is not None:
-            rows = with_newer(rows, frame, self.features, self.horizon)
-        if future is not None:
-            rows = with_coming(rows, future, self.features, self.horizon)
+    def _own(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The user's columns. The holidays are ours to supply."""
+        ours = public_holidays.COLUMNS if self.holidays else []
+        return rows.drop(columns=list(ours), errors="ignore")
+
+    def _with_holidays(self, rows: pd.DataFrame) -> pd.DataFrame:
         if not self.holidays:
             return rows
         grid = self.features.grid
         days = public_holidays.holiday_columns(rows.index, grid, self.holidays)
-        return rows.join(days[ours])
+        return rows.join(days[days.columns.intersection(self.rows.columns)])
 
     def rows_for(
         self, frame: pd.DataFrame | None, future: pd.DataFrame | None
     ) -> pd.DataFrame:
         """The rows to forecast from, and then those to forecast."""
-        rows = self._joined(self.rows.iloc[-self.n_read :], frame, future)
+        rows = self._own(self.rows.iloc[-self.n_read :])
+        if frame is not None:
+            rows = with_newer(rows, frame, self.features, self.horizon)
+        if future is not None:
+            rows = with_coming(rows, future, self.features, self.horizon)
+        rows = self._with_holidays(rows)
         require_known(rows, self.features, self.horizon)
 
         past = rows[self.features.target].iloc[: -self.horizon]
@@ -148,10 +148,11 @@ class FittedForecaster:
         """The forecasts since the fit, and the errors of those and of the backtest."""
         values = steps[self.features.target].to_numpy(float)
         is_new = np.isfinite(values) & (self.record is not None)
-        if self.record is not None:
+        if self.record is not None and self.intervals:
             stored = self.record.reindex(steps.index).to_numpy(copy=True)
+            tolerance = _SAME_READING * self.intervals.by_step[0]
             is_new &= steps.index >= self.record.index[0]
-            is_new &= values != stored[:, 0]
+            is_new &= ~(np.abs(values - stored[:, 0]) <= tolerance)
         n_new = len(steps) - self.horizon - is_new.argmax() if is_new.any() else 0
 
         # The guard needs the latest errors of each step ahead.
@@ -162,7 +163,7 @@ class FittedForecaster:
             own = part.baseline_forecasts()[name]
         issued = Guarded.of(own, present_at(part), self.guard, self.bounds)
         actual = ahead(np.where(is_new, values, np.nan), part.origins, self.horizon)
-        record = issued.record(actual, len(steps))
+        record = issued.record(actual, len(steps), self.growth)
         if self.record is not None:
             errors, heights = np.hsplit(stored[:, 1:], 2)
             times = np.arange(len(steps))[:, None] + recorded_steps(self.horizon)
@@ -180,7 +181,9 @@ class FittedForecaster:
         if self.fixed_widths:
             return self.fixed_widths.table(issued, times, levels)
         assert self.intervals
-        columns = issued.columns(slice(-1, None), self.intervals, record, levels)
+        columns = issued.columns(
+            slice(-1, None), self.intervals, record, self.growth, levels
+        )
         return pd.DataFrame({name: each[0] for name, each in columns.items()}, times)
 
     def forecast(
@@ -210,13 +213,8 @@ class FittedForecaster:
                 "This model was saved without the rows that it learnt from, which "
                 "`update` needs: fit it again on the whole table."
             )
-        rows = self._joined(self.rows, frame)
-        if rows.index[0] > self.rows.index[0] or rows.index[-1] < self.rows.index[-1]:
-            raise InputError(
-                f"The rows given end at {rows.index[-self.horizon - 1]}, and the "
-                f"model's at {self.rows.index[-self.horizon - 1]}: `update` takes rows "
-                "that follow on from its own, so give those, or the whole table."
-            )
+        rows = merged(self._own(self.rows), frame, self.features, self.horizon)
+        rows = self._with_holidays(rows)
         steps, n_past = self._steps(rows)
         steps = steps.iloc[: n_past + self.horizon]
         latest = steps.iloc[-self.n_read :]
@@ -247,7 +245,12 @@ class FittedForecaster:
         }
         teams = plain["teams"].items()
         self.teams = {name: team_from_plain(team) for name, team in teams}
-        kinds = {"guard": Guard, "intervals": Intervals, "fixed_widths": FixedWidths}
+        kinds = {
+            "guard": Guard,
+            "growth": Growth,
+            "intervals": Intervals,
+            "fixed_widths": FixedWidths,
+        }
         for name, kind in kinds.items():
             if plain.get(name):
                 setattr(self, name, kind(**plain[name]))

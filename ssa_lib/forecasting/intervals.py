@@ -34,7 +34,10 @@ _BANDS = 5  # of height, each with a shape of its own
 _SHAPE_MEMORY = 500  # origins
 _USUAL_SHAPE = stats.t(df=6, scale=1.09)  # its mean size is 1
 _WORTH_OF_A_PRIOR = 20  # independent errors
-_TINY = 1e-9
+_WILD = 20  # times the usual size: no error counts for more
+_WILD_SHARE = 0.01  # of the errors are cut down to the next, for the usual size
+_FEWEST_FITTED = 10  # errors
+_TINY = 1e-9  # of the target's spread
 
 
 def recorded_steps(horizon: int) -> np.ndarray:
@@ -68,7 +71,7 @@ class Record:
 
 def _running(sizes: pd.Series | pd.DataFrame, half_life: float) -> np.ndarray:
     """A running mean of relative sizes, which starts from the usual one, 1."""
-    total = sizes.fillna(0).ewm(halflife=half_life).sum().to_numpy()
+    total = sizes.fillna(0).clip(upper=_WILD).ewm(halflife=half_life).sum().to_numpy()
     count = sizes.notna().ewm(halflife=half_life).sum().to_numpy()
     prior = _WORTH_OF_THE_USUAL_SIZE * half_life * np.exp(-_FADING * count / half_life)
     return (total + prior) / (count + prior)
@@ -84,12 +87,12 @@ class Intervals:
     factor: float = 1.0
 
     @classmethod
-    def fit(cls, record: Record, horizon: int, period: int) -> Self:
+    def fit(cls, record: Record, horizon: int, period: int, spread: float) -> Self:
         """A power law over the steps, and then a gamma regression for the rest."""
         from sklearn.linear_model import GammaRegressor
 
         steps = recorded_steps(horizon)
-        sizes = np.abs(record.errors) + _TINY
+        sizes = np.abs(record.errors) + _TINY * spread
         self = cls(period, _power_law(steps, sizes, horizon), _USUAL_POWERS)
         origins = np.flatnonzero(np.isfinite(sizes).any(axis=1))
         n_independent = evidence(len(origins), horizon)
@@ -98,8 +101,10 @@ class Intervals:
         terms = self._terms(record, origins, steps, record.heights[origins])
         ratios = sizes[origins] / self._sizes(terms, steps)
         known = _is_ordinary(record.errors[origins], terms)
+        if known.sum() < _FEWEST_FITTED:
+            return self
         regression = GammaRegressor(alpha=_PULL / n_independent**2)
-        regression.fit(terms[known], ratios[known].clip(_LEAST_SIZE))
+        regression.fit(terms[known], ratios[known].clip(_LEAST_SIZE, _WILD))
         self.powers = _USUAL_POWERS + regression.coef_
         self.factor = float(np.exp(regression.intercept_))
         return self
@@ -196,7 +201,9 @@ def _band(heights: np.ndarray) -> np.ndarray:
 
 def _power_law(steps: np.ndarray, sizes: np.ndarray, horizon: int) -> np.ndarray:
     """A smooth size for each step. Beyond those tested, it grows as a random walk's."""
-    means = pd.DataFrame(sizes, columns=steps).mean().dropna()
+    by_step = pd.DataFrame(sizes, columns=steps)
+    highest = by_step.quantile(1 - _WILD_SHARE, interpolation="lower")
+    means = by_step.clip(upper=highest, axis=1).mean().dropna()
     tested = means.index.to_numpy(float)
     degree = min(2, len(means) - 1)
     curve = np.polyfit(np.log(tested), np.log(means), degree)

@@ -20,6 +20,18 @@ def quantile_levels(coverage: float, quantiles: Sequence[float]) -> dict[str, fl
 
 
 @dataclass
+class Growth:
+    """How errors grow with the series, as they do if its logarithm is forecast."""
+
+    power: float = 0.0
+    knee: float = 1.0  # a level below which they shrink no further
+    usual: float = 1.0
+
+    def __call__(self, level: np.ndarray) -> np.ndarray:
+        return (np.hypot(level, self.knee) / self.usual) ** self.power
+
+
+@dataclass
 class Guarded:
     """Forecasts that the guard and the bounds have seen. (origin, step ahead)."""
 
@@ -50,9 +62,9 @@ class Guarded:
         span = np.where(highest > lowest, highest - lowest, np.inf)
         return np.clip((self.forecasts - lowest) / span, 0, 1)
 
-    def record(self, actual: np.ndarray, n_rows: int) -> Record:
+    def record(self, actual: np.ndarray, n_rows: int, growth: Growth) -> Record:
         """How these forecasts turned out."""
-        errors = actual - self.forecasts
+        errors = (actual - self.forecasts) / growth(self.present.level)
         return Record.of(self.present.origins, errors, self.heights, n_rows)
 
     def columns(
@@ -60,19 +72,24 @@ class Guarded:
         chosen: slice,
         intervals: Intervals,
         record: Record,
+        growth: Growth,
         levels: dict[str, float],
     ) -> dict[str, np.ndarray]:
         """The forecasts from some of the origins, and their quantiles."""
         origins = self.present.origins[chosen]
         heights = self.heights[chosen]
-        doubt = self.doubt[chosen]
+        scale = growth(self.present.level[chosen])
+        doubt = self.doubt[chosen] / scale
         offsets = intervals.quantiles(
             record, origins, heights, doubt, [*levels.values()]
         )
         forecasts = self.forecasts[chosen]
         columns = {"forecast": forecasts}
-        for name, offset in zip(levels, offsets, strict=True):
-            columns[name] = self.within_bounds(forecasts + offset, chosen)
-        columns["lower"] = np.minimum(columns["lower"], forecasts)
-        columns["upper"] = np.maximum(columns["upper"], forecasts)
+        for (name, level), offset in zip(levels.items(), offsets, strict=True):
+            # The interval holds the forecast, and so must all that lies outside it.
+            if level <= levels["lower"]:
+                offset = np.minimum(offset, 0)
+            if level >= levels["upper"]:
+                offset = np.maximum(offset, 0)
+            columns[name] = self.within_bounds(forecasts + scale * offset, chosen)
         return columns

@@ -16,6 +16,7 @@ _LONGEST_SHORT_GAP = 3
 _OTHER_UNIT = 100  # times: no series moves so far, but a change of unit does
 _STANDBY = 300  # times below its usual size: a closed plant still draws more
 _LOW_QUANTILE = 0.05
+_SAME_ROWS = 1e-3  # of the target's spread: more is not rounding
 
 
 def _own_columns(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
@@ -58,10 +59,10 @@ def _require_same_unit(new: pd.Series, stored: pd.Series, n_cycle: int) -> None:
         )
 
 
-def with_newer(
+def _checked(
     stored: pd.DataFrame, frame: pd.DataFrame, features: Features, horizon: int
 ) -> pd.DataFrame:
-    """The user's rows, after the stored ones if they follow on from those."""
+    """The user's rows on the model's grid, if they have its step and its unit."""
     grid = features.grid
     target = features.target
     rows = grid.align(_own_columns(frame, list(stored.columns)), target)
@@ -74,12 +75,46 @@ def with_newer(
     n_cycle = max([features.lags, *features.periods[:1]])
     _require_same_step(readings, grid)
     _require_same_unit(readings.dropna(), stored[target], n_cycle)
+    return rows
 
-    # After a gap as long as the stored rows, none of them would be read.
-    latest_start = grid.after(stored.index[-1], len(stored))[-1]
-    if grid.seconds and stored.index[0] <= rows.index[0] <= latest_start:
+
+def _latest_start(stored: pd.DataFrame, grid: Grid) -> Any:
+    """After a gap as long as the stored rows, none of them would be read."""
+    return grid.after(stored.index[-1], len(stored))[-1]
+
+
+def with_newer(
+    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, horizon: int
+) -> pd.DataFrame:
+    """The user's rows, after the stored ones if they follow on from those."""
+    grid = features.grid
+    rows = _checked(stored, frame, features, horizon)
+    if grid.seconds and stored.index[0] <= rows.index[0] <= _latest_start(stored, grid):
         earlier = stored[stored.index < rows.index[0]]
-        rows = grid.align(pd.concat([earlier, rows]), target)
+        rows = grid.align(pd.concat([earlier, rows]), features.target)
+    return with_future(rows, grid, features.target, horizon)
+
+
+def merged(
+    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, horizon: int
+) -> pd.DataFrame:
+    """All stored values and all of the user's. Where both have one, hers counts."""
+    grid = features.grid
+    target = features.target
+    rows = _checked(stored, frame, features, horizon)
+    if rows.index[-1] < stored.index[0] or rows.index[0] > _latest_start(stored, grid):
+        raise InputError(
+            f"The rows given run from {rows.index[0]} to {rows.index[-1]}, and the "
+            f"model's end at {stored.index[-horizon - 1]}: `update` takes rows that "
+            "follow on from its own, so give those, or fit a model on these."
+        )
+    differences = (rows[target] - stored[target]).abs().dropna()
+    if not grid.seconds and differences.median() > _SAME_ROWS * features.unit:
+        raise InputError(
+            "The table has no dates, and these rows differ from the model's of the "
+            "same numbers: give the whole table, with the new rows at its end."
+        )
+    rows = grid.align(rows.combine_first(stored)[stored.columns], target)
     return with_future(rows, grid, target, horizon)
 
 

@@ -5,22 +5,31 @@ import pandas as pd
 
 from ssa_lib.forecasting import backtest
 from ssa_lib.forecasting.baselines import NAIVE
+from ssa_lib.forecasting.features import KNEE
 from ssa_lib.forecasting.fitted import FittedForecaster
 from ssa_lib.forecasting.guard import Guard, Present
 from ssa_lib.forecasting.intervals import Intervals
-from ssa_lib.forecasting.issuing import Guarded, quantile_levels
+from ssa_lib.forecasting.issuing import Growth, Guarded, quantile_levels
 from ssa_lib.forecasting.origins import Origins
 from ssa_lib.forecasting.present import present_at
 from ssa_lib.forecasting.settings import bounds_of, model_name
 from ssa_lib.forecasting.task import ForecastTask
 from ssa_lib.pipeline.selection import SEARCHED
 from ssa_lib.pipeline.steps import Result
-from ssa_lib.pipeline.team import Fold
+from ssa_lib.pipeline.team import Fold, Team
 
 
 def _present(folds: list[Fold]) -> Present:
     parts = [fold.held_out for fold in folds if isinstance(fold.held_out, Origins)]
     return Present.joined([present_at(part) for part in parts])
+
+
+def _growth(team: Team, task: ForecastTask) -> Growth:
+    """Errors grow with the level as far as the team forecasts its logarithm."""
+    logged = [each for each in team if each.params.get("transform") == "log"]
+    share = sum(np.mean(each.share) for each in logged)
+    usual = task.training[task.features.target].abs().mean()
+    return Growth(float(share), KNEE * usual, usual)
 
 
 class Outcome:
@@ -36,8 +45,9 @@ class Outcome:
         self._corrects = task.settings.recipe != "plain"
         self._actual = np.vstack([task.actual("validation"), task.actual("test")])
         self._n_rows = len(task.series.steps)
+        self._growth = _growth(result.fitted, task)
         self._issued = self._guarded(SEARCHED)
-        self._record = self._issued.record(self._actual, self._n_rows)
+        self._record = self._issued.record(self._actual, self._n_rows, self._growth)
 
     def _own(self, name: str) -> np.ndarray:
         return np.vstack([self._validated[name], self.result.tested[name]])
@@ -52,8 +62,11 @@ class Outcome:
         actual = self._actual.copy()
         if not with_test:
             actual[self._test] = np.nan
-        record = self._issued.record(actual, self._n_rows)
-        return Intervals.fit(record, self.task.horizon, self.task.features.main_period)
+        record = self._issued.record(actual, self._n_rows, self._growth)
+        features = self.task.features
+        return Intervals.fit(
+            record, self.task.horizon, features.main_period, features.unit
+        )
 
     def backtest(self) -> pd.DataFrame:
         """The forecasts from every test origin, with quantiles and each rival's."""
@@ -61,7 +74,9 @@ class Outcome:
         levels = quantile_levels(task.settings.coverage, task.settings.quantiles)
         intervals = self._intervals(with_test=False)
         columns = {"actual": self._actual[self._test]}
-        columns |= self._issued.columns(self._test, intervals, self._record, levels)
+        columns |= self._issued.columns(
+            self._test, intervals, self._record, self._growth, levels
+        )
         for name, forecasts in self.result.tested.items():
             if name == SEARCHED:
                 columns[self.name] = columns["forecast"]
@@ -87,6 +102,7 @@ class Outcome:
             local=task.series.local,
             bounds=bounds_of(task.settings),
             holidays=task.settings.holidays,
+            growth=self._growth,
             learner=task.learner,
             intervals=self._intervals(with_test=True),
         )

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ssa_lib.forecasting.guard import Present
 from ssa_lib.forecasting.origins import Origins
+from ssa_lib.forecasting.step_table import running_mean
 from ssa_lib.models.examples import ahead
 
 _PERIODS_AT_REST = 7
@@ -20,6 +21,8 @@ def present_at(part: Origins) -> Present:
     n_longer = _PERIODS_IN_A_RANGE * part.features.main_period
     longer = pd.Series(readings.raw).rolling(n_longer, min_periods=1)
     ends = np.column_stack([longer.min(), longer.max()])
+    sizes = np.abs(part.features.unscale(readings.raw))
+    level = running_mean(sizes, part.features.main_period)
     return Present(
         origins=part.origins,
         actual=part.in_units(ahead(readings.actual, part.origins, part.horizon)),
@@ -30,6 +33,7 @@ def present_at(part: Origins) -> Present:
         at_rest=_at_rest(part),
         floor=part.floor,
         recent_range=part.features.unscale(ends[part.origins]),
+        level=level[part.origins, None],
     )
 
 

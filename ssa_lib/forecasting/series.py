@@ -18,7 +18,7 @@ from ssa_lib.tables.angles import is_angle
 # Rows × (2 × columns + horizon), so that a fit on two workers stays within 2 GB. A
 # column counts twice, because a network reads its levels and its changes.
 MOST_CELLS = 18_000_000
-_FEWEST_TRAINING_ROWS = 30
+_FEWEST_TRAINING_ROWS = 24
 _HORIZONS_IN_TRAINING = 2
 _ADVISED_TRAINING_ROWS = 40  # beside the horizon: it leaves room for a window
 _ADVISED_LATER_ROWS = 4
