@@ -365,8 +365,9 @@ def test_a_gap_in_elapsed_hours_is_not_closed():
     frame = pd.DataFrame(
         {"hours": hours / 2, "y": (wave(600) + 0.1 * noise(600))[hours]}
     )
+    model = fit(frame, 6, space={"window": 24})
     with pytest.warns(UserWarning, match="A long gap ends 18 rows before"):
-        forecast = fit(frame, 6, space={"window": 24}).predict()["forecast"]
+        forecast = model.predict()["forecast"]
     np.testing.assert_allclose(forecast, wave(606)[600:], atol=0.5)
 
 

@@ -79,10 +79,14 @@ def test_a_rounded_history_keeps_the_errors_that_were_out_of_sample():
     )
 
 
-def test_one_wild_reading_does_not_widen_the_intervals_for_weeks():
-    y = 100 + noise(1000)
-    y[880] = 1000
-    assert width(fit(y).predict()).item() < 2.5 * 3.29
+def test_one_wild_error_does_not_widen_the_intervals_for_weeks():
+    errors = noise(1000)[:, None]
+    errors[885] = 1000
+    record = Record(errors, np.full((1000, 1), 0.5))
+    intervals = Intervals.fit(record, horizon=1, period=24, spread=1)
+    last = np.array([999])
+    upper = intervals.quantiles(record, last, record.heights[last], 0, [0.95])
+    assert upper.item() == pytest.approx(1.645, rel=0.25)
 
 
 def test_the_interval_grows_with_a_series_whose_errors_multiply():

@@ -47,7 +47,7 @@ class Present:
     at_rest: np.ndarray  # the value at which the series rests at that time, or NaN
     floor: np.ndarray  # (origin, 1)
     recent_range: np.ndarray  # (origin, 2): the lowest and highest of some periods
-    level: np.ndarray  # (origin, 1): the readings' mean size in the last period
+    level: np.ndarray  # (origin, 1): the latest readings' mean size
 
     @classmethod
     def joined(cls, presents: list[Self]) -> Self:

@@ -169,7 +169,7 @@ class Intervals:
         recorded = recorded_steps(horizon)
         rows = np.arange(len(record.errors))
         terms = self._terms(record, rows, recorded, record.heights)
-        shapes = record.errors / self._sizes(terms, recorded)
+        shapes = np.clip(record.errors / self._sizes(terms, recorded), -_WILD, _WILD)
         usable = _is_ordinary(record.errors, terms)
         known_at = rows[:, None] + recorded
 

@@ -18,6 +18,8 @@ from ssa_lib.pipeline.selection import SEARCHED
 from ssa_lib.pipeline.steps import Result
 from ssa_lib.pipeline.team import Fold, Team
 
+_SHARE_BY_DEFAULT = 0.5  # of a blend is on the log scale, until there is evidence
+
 
 def _present(folds: list[Fold]) -> Present:
     parts = [fold.held_out for fold in folds if isinstance(fold.held_out, Origins)]
@@ -29,7 +31,8 @@ def _growth(team: Team, task: ForecastTask) -> Growth:
     logged = [each for each in team if each.params.get("transform") == "log"]
     share = sum(np.mean(each.share) for each in logged)
     usual = task.training[task.features.target].abs().mean()
-    return Growth(float(share), KNEE * usual, usual)
+    power = min(1.0, float(share) / _SHARE_BY_DEFAULT)
+    return Growth(power, KNEE * usual, usual)
 
 
 class Outcome:

@@ -10,6 +10,7 @@ from ssa_lib.models.examples import ahead
 
 _PERIODS_AT_REST = 7
 _PERIODS_IN_A_RANGE = 7
+_REACH_OF_A_LEVEL = 0.25  # of the rows that a model reads: a week of hours
 _AWAKE = 10  # times the floor's margin: an earlier dawn is far less
 
 
@@ -22,7 +23,7 @@ def present_at(part: Origins) -> Present:
     longer = pd.Series(readings.raw).rolling(n_longer, min_periods=1)
     ends = np.column_stack([longer.min(), longer.max()])
     sizes = np.abs(part.features.unscale(readings.raw))
-    level = running_mean(sizes, part.features.main_period)
+    level = running_mean(sizes, _REACH_OF_A_LEVEL * part.features.reach)
     return Present(
         origins=part.origins,
         actual=part.in_units(ahead(readings.actual, part.origins, part.horizon)),

@@ -11,6 +11,8 @@ from ssa_lib.tables import Grid, find_column
 from ssa_lib.tables.counters import counted_rows, falling_counter
 from ssa_lib.tables.times import index_by_time
 
+_MOST_STEPS_FOR_A_ROW = 10
+
 
 def as_table(frame: pd.DataFrame | pd.Series) -> pd.DataFrame:
     """A DataFrame with its time as the index, even if that came as a column or text."""
@@ -43,7 +45,14 @@ def _by_counter(table: pd.DataFrame) -> pd.DataFrame:
     if falling_counter(table):
         table = table[::-1].reset_index(drop=True)
     numbers = counted_rows(table)
-    return table if numbers is None else table.set_axis(numbers)
+    if numbers is None:
+        return table
+    if numbers[-1] > _MOST_STEPS_FOR_A_ROW * len(table):
+        raise InputError(
+            f"The column of elapsed time spans {numbers[-1]:,} steps, and only "
+            f"{len(table):,} have a row: keep the rows after its last long gap."
+        )
+    return table.set_axis(numbers).reindex(range(numbers[-1] + 1))
 
 
 def column_labels(table: pd.DataFrame, names: Any) -> list[Any]:

@@ -46,9 +46,9 @@ def validation_errors(folds: ExampleFolds) -> np.ndarray:
     for training, validation in folds:
         outputs = range(training.y.shape[1])
         estimates = [linear(validation.x, path(training, each)) for each in outputs]
-        errors = np.stack(estimates, axis=2) - validation.y[:, None]
+        errors = np.transpose(estimates) - validation.y  # (components, example, output)
         squares.append((errors * validation.unit) ** 2)
-    return np.nanmean(np.concatenate(squares), axis=0)
+    return np.nanmean(np.concatenate(squares, axis=1), axis=1)
 
 
 class PLSFamily(Family):
