@@ -250,7 +250,7 @@ def test_four_years_of_months_give_a_year_and_say_how_little_was_tested():
     model = fit(table(season[:48] + noise(48), "MS"), 12)
     forecast = model.predict()
     np.testing.assert_allclose(forecast["forecast"], season[48:], atol=6)
-    assert (width(forecast) > 2).all()
+    assert width(forecast).between(2, 15).all()
     assert "only 7 values could be tested, and none further than 7" in model.verdict()
     assert model.backtest_["time"].min() == model.split_.loc["test", "first"]
 

@@ -96,7 +96,7 @@ def test_a_few_wild_values_do_not_drag_the_linear_model():
 def gains(level=0.0, trend=0.0, season=0.0):
     values = {"level": level, "trend": trend, "damping": 1.0, "carry_over": 0.0}
     arrays = {name: np.array([value]) for name, value in values.items()}
-    return arrays | {"seasons": np.full((2, 1), season)}
+    return arrays | {"seasons": np.full((2, 1), season), "has_season": np.ones((2, 1))}
 
 
 def test_smoothing_with_only_a_level_is_that_of_statsmodels():
@@ -114,6 +114,13 @@ def test_smoothing_goes_on_with_a_trend_and_two_seasons(drift, trend):
     history = History(values[:1200], np.array([1199]), [4, 12], 30)
     (forecast,) = smoothed(history, gains(0.3, trend, 0.3), drift)
     np.testing.assert_allclose(forecast[:, 0], values[1200:], atol=1e-3)
+
+
+def test_smoothing_does_without_a_season_that_is_not_there():
+    frame = table(noise(400).cumsum(), "h")
+    model = ssa.Forecaster("y", regressor="smoothing", **QUICK).fit(frame)
+    assert model.periods_[0] == 24
+    assert model.scores_.loc["tuned", "skill"] > -0.03
 
 
 def test_a_season_that_grows_with_the_level_is_forecast_on_the_log_scale():

@@ -43,6 +43,15 @@ def test_an_interval_follows_only_the_errors_that_were_known():
     assert (upper(shocked)[1] > upper(errors)[1]).all()
 
 
+def test_one_lucky_error_far_ahead_does_not_narrow_the_interval_there():
+    errors = np.full((40, 4), np.nan)
+    errors[:, :3] = noise(120).reshape(40, 3)
+    errors[0, 3] = 0.01
+    record = Record(errors, np.full((40, 4), 0.5))
+    by_step = Intervals.fit(record, horizon=4, period=4, spread=1).by_step
+    np.testing.assert_allclose(by_step, 0.8, atol=0.15)
+
+
 def test_a_random_walk_s_interval_grows_with_the_root_of_the_step():
     widths = width(fit(noise(4000).cumsum(), 16).backtest_.set_index("step"))
     by_step = widths.groupby("step").mean()[[1, 4, 16]]

@@ -124,7 +124,8 @@ class FittedForecaster:
 
     def _latest_origins(self, steps: pd.DataFrame, n_origins: int) -> Origins:
         n_past = len(steps) - self.horizon
-        first_possible = min(max(self.window, self.features.lags), n_past) - 1
+        warm_up = self.features.lags if self.fixed_widths else self.features.warm_up + 1
+        first_possible = min(max(self.window, warm_up), n_past) - 1
         origins = np.arange(max(first_possible, n_past - n_origins), n_past)
         parts = {}
         for transform, groundwork in self.groundworks.items():

@@ -73,13 +73,13 @@ class Present:
 
 
 def _usual(errors_by_part: list[np.ndarray]) -> np.ndarray:
-    """A large but ordinary error for each step. An untested step has the largest.
+    """A large but ordinary error for each step, and no less than the step before has.
 
     It comes from the calmer part, since the other may hold the very shift to be seen.
     """
     sizes = [pd.DataFrame(np.abs(errors)) for errors in errors_by_part]
     usual = pd.DataFrame([each.quantile(_USUAL_QUANTILE) for each in sizes]).min()
-    return usual.fillna(usual.max()).to_numpy()
+    return usual.cummax().ffill().to_numpy()
 
 
 @dataclass

@@ -26,7 +26,7 @@ _LEAST_SIZE = 0.02  # of the usual one
 _QUIET = 0.2  # of the usual size
 _EDGE = 0.05  # keeps the logarithm of a height finite
 # How the size follows each of `_terms` until there is evidence: its power.
-_USUAL_POWERS = np.array([1, 0.3, 0.1, 0.6, 0.3, 0, 0])
+_USUAL_POWERS = np.array([1, 0.1, 0.05, 0.4, 0.2, 0, 0])
 _PHASE_TERM = 3
 _PULL = 2000  # the pull to those, times the square of the evidence
 _MOST_FITTED = 8000  # errors
@@ -88,12 +88,12 @@ class Intervals:
 
     @classmethod
     def fit(cls, record: Record, horizon: int, period: int, spread: float) -> Self:
-        """A power law over the steps, and then a gamma regression for the rest."""
+        """The usual size at each step, and then a gamma regression for the rest."""
         from sklearn.linear_model import GammaRegressor
 
         steps = recorded_steps(horizon)
         sizes = np.abs(record.errors) + _TINY * spread
-        self = cls(period, _power_law(steps, sizes, horizon), _USUAL_POWERS)
+        self = cls(period, _usual_sizes(steps, sizes, horizon), _USUAL_POWERS)
         origins = np.flatnonzero(np.isfinite(sizes).any(axis=1))
         n_independent = evidence(len(origins), horizon)
         origins = origins[:: 1 + origins.size * len(steps) // _MOST_FITTED]
@@ -199,17 +199,21 @@ def _band(heights: np.ndarray) -> np.ndarray:
     return np.minimum(np.floor(_BANDS * heights), _BANDS - 1)
 
 
-def _power_law(steps: np.ndarray, sizes: np.ndarray, horizon: int) -> np.ndarray:
-    """A smooth size for each step. Beyond those tested, it grows as a random walk's."""
-    by_step = pd.DataFrame(sizes, columns=steps)
-    highest = by_step.quantile(1 - _WILD_SHARE, interpolation="lower")
-    means = by_step.clip(upper=highest, axis=1).mean().dropna()
-    tested = means.index.to_numpy(float)
-    degree = min(2, len(means) - 1)
-    curve = np.polyfit(np.log(tested), np.log(means), degree)
+def _usual_sizes(steps: np.ndarray, sizes: np.ndarray, horizon: int) -> np.ndarray:
+    """The mean size at each step, which never falls with the step.
+
+    Beyond the steps that were tested, it grows as a random walk's does.
+    """
+    from sklearn.isotonic import isotonic_regression
+
+    by_step = pd.DataFrame(sizes, columns=steps).dropna(axis="columns", how="all")
+    highest = by_step.quantile(1 - _WILD_SHARE, interpolation="higher")
+    means = by_step.clip(upper=highest, axis=1).mean()
+    rising = isotonic_regression(means, sample_weight=by_step.count())
+    tested = by_step.columns.to_numpy(float)
     every_step = np.arange(1, horizon + 1)
-    within = np.minimum(every_step, tested.max())
-    return np.exp(np.polyval(curve, np.log(within))) * np.sqrt(every_step / within)
+    within = np.exp(np.interp(np.log(every_step), np.log(tested), np.log(rising)))
+    return within * np.sqrt(np.maximum(every_step / tested[-1], 1))
 
 
 def _shape(

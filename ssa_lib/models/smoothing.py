@@ -17,6 +17,7 @@ Gains = dict[str, np.ndarray]  # each has a value for every candidate
 
 _CANDIDATES = 256
 _AVERAGED = 8
+_SHARE_WITHOUT_A_SEASON = 0.2  # a calendar has days, but the wind may not care
 _JUDGED_ORIGINS = 400
 _PERIODS_FOR_A_DRIFT = 10
 _FEWEST_ROWS_FOR_A_DRIFT = 60
@@ -24,12 +25,14 @@ _FEWEST_ROWS_FOR_A_DRIFT = 60
 
 def candidate_gains() -> Gains:
     """Random gains. Small ones suit most series, so the powers favour those."""
-    draws = np.random.default_rng(0).random((6, _CANDIDATES))
+    rng = np.random.default_rng(0)
+    draws = rng.random((6, _CANDIDATES))
     level, trend, first_season, second_season, fading, carry_over = draws
     return {
         "level": level**2,
         "trend": 0.2 * trend**4,
         "seasons": np.array([0.6 * first_season**2, 0.5 * second_season**2]),
+        "has_season": rng.random((2, _CANDIDATES)) > _SHARE_WITHOUT_A_SEASON,
         "damping": 1 - 0.2 * fading**3,
         "carry_over": 0.99 * np.sqrt(np.maximum(1.3 * carry_over - 0.3, 0)),
     }
@@ -58,10 +61,8 @@ def smoothed(history: History, gains: Gains, drift: float) -> Iterator[np.ndarra
     first_rows = values[: min(max(periods, default=1), history.origins[0] + 1)]
     level = np.full(n_candidates, first_rows.mean())
     trend = np.zeros(n_candidates)
-    seasons = [
-        np.repeat(season[:, None], n_candidates, axis=1)
-        for season in _first_seasons(first_rows, periods)
-    ]
+    patterns = _first_seasons(first_rows, periods)
+    seasons = list(map(np.outer, patterns, gains["has_season"]))
 
     steps = np.arange(1, history.horizon + 1)
     trend_ahead = np.cumsum(gains["damping"] ** steps[:, None], axis=0)
@@ -79,11 +80,10 @@ def smoothed(history: History, gains: Gains, drift: float) -> Iterator[np.ndarra
         level += correction
         trend += gains["trend"] * correction
         error -= correction
-        for period, season, gain in zip(
-            periods, seasons, gains["seasons"], strict=False
-        ):
+        for place, (period, season) in enumerate(zip(periods, seasons, strict=True)):
             # A young season is the plain mean of what has been seen.
-            correction = np.maximum(gain, period / (row + period)) * error
+            gain = np.maximum(gains["seasons"][place], period / (row + period))
+            correction = gains["has_season"][place] * gain * error
             season[row % period] += correction
             error -= correction
 
