@@ -37,7 +37,6 @@ def clock(index: Any, cycles: list[str]) -> dict[str, np.ndarray]:
     shares = {
         "day": day,
         "week": (index.day_of_week + day) / 7,
-        "month": (index.day - 1 + day) / index.days_in_month,
         "year": (index.day_of_year - 1 + day) / DAYS_IN_YEAR,
     }
     return {cycle: np.asarray(shares[cycle]) for cycle in cycles}

@@ -14,7 +14,7 @@ from ssa_lib.models.family import Params
 
 _NEWEST_LAGS = 4
 _RECENT_PERIODS = (0.25, 3, 7)  # over which means are taken
-_HARMONICS = {"day": 3, "week": 3, "month": 1, "year": 3}
+_HARMONICS = {"day": 3, "week": 3, "year": 3}
 _YEAR_HARMONICS_OF_DAYS = 1  # a few years of days hold too few winters for more
 _FURTHEST = 10  # units, at which every column is clipped
 _ROUNDING = 1e-6
