@@ -133,6 +133,12 @@ def test_an_input_that_sticks_widens_the_interval(driven):
     assert width(model.predict(stuck)).item() > 1.3 * width(model.predict()).item()
 
 
+def test_a_heater_that_is_off_for_the_summer_is_read_as_off():
+    heater = np.abs(noise(2000)) * (np.arange(2000) < 1300)
+    task = ssa.Forecaster("y").check(table(wave(2000) + noise(2000, 1), heater=heater))
+    assert np.ptp(task.readings.past[1300:]) == 0
+
+
 def test_a_forecast_far_from_all_recent_readings_is_brought_back():
     """They lie in 90–110, and the simple forecast is 109, usually within 2."""
     row = np.ones((1, 3))

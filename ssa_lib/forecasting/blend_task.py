@@ -11,6 +11,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 
+from ssa_lib.forecasting.intervals import evidence
 from ssa_lib.forecasting.origins import Origins, sample
 from ssa_lib.forecasting.settings import PARAMETER_CHOICES, SHORTEST_WINDOW
 from ssa_lib.forecasting.task import ForecastTask
@@ -91,6 +92,10 @@ class BlendTask(ForecastTask):
             "dropout": FloatDistribution(0, 0),
         }
 
+    def _transforms(self) -> list[str]:
+        """The baselines always need the target as it is."""
+        return list(dict.fromkeys(["none", *extremes(self.space["transform"])]))
+
     def _find_origins(self) -> None:
         """The validation origins reach back, as far as half of the usable rows.
 
@@ -149,7 +154,7 @@ class BlendTask(ForecastTask):
     def select(self, study: optuna.Study, objective: object, jobs: Jobs) -> Selection:
         in_full = self._objective(self.validation, self.actual("validation"))
         steps = np.arange(1, self.horizon + 1)
-        n_independent = len(self.origins["validation"]) / np.sqrt(steps)
+        n_independent = evidence(len(self.origins["validation"]), steps)
         trials = finalists(study, len(self.starts))
         selection = blend(trials, replace(in_full, quick=False), jobs, n_independent)
         members = [each for team in selection.teams.values() for each in team]

@@ -118,7 +118,7 @@ class Features:
             longest_hold=sound.LONGEST_HOLD,
             past_changes=_usual_changes(past, scalers["past"]),
             past_leaps=sound.sound_leaps(past, _TIMES_SEEN["past"]),
-            past_stalls=sound.sound_stalls(past, _TIMES_SEEN["past"]),
+            past_stalls=sound.sound_stalls(past),
             most_known_values=_MOST_KNOWN_VALUES,
         )
         if layout.with_effect and layout.known:
@@ -245,7 +245,6 @@ class Features:
         if self.limits:
             past = sound.within(past, self.limits["past"])
             past = sound.without_leaps(past, self.past_leaps)
-            past = sound.without_stalls(past, self.past_stalls)
             known = sound.nearly_within(stated, self.limits["known"])
         scaled_known = self._scaled(known, "known")
         effect = self.effect(scaled_known) if self.effect else np.zeros(len(frame))
@@ -259,12 +258,14 @@ class Features:
             rest = (raw - effect).to_frame()
             filled = fill_short_gaps(self._repaired(rest)).iloc[:, 0]
             carried = self._carried(filled)
+        # A value that has stuck may be true, so it is read. But it is in doubt.
+        past_ages = sound.ages(sound.without_stalls(past, self.past_stalls))
         return Readings(
             raw=raw_carried.to_numpy()[:n_past],
             target=carried.to_numpy()[:n_past],
             unbroken=run_lengths(filled.notna().to_numpy()[:n_past]),
             past=self._scaled(self._repaired(past), "past") @ self.mixing,
-            past_ages=sound.ages(past).astype(np.int16),
+            past_ages=past_ages.astype(np.int16),
             actual=(raw - effect).to_numpy(),
             seasons=self._seasons(filled, carried),
             known=scaled_known,

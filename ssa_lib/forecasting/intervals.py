@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 _STEPS_RECORDED = 8  # neighbouring steps make much the same error
@@ -23,12 +24,12 @@ _NEWEST_HALF_LIFE = 1.5  # rows
 _WORTH_OF_THE_USUAL_SIZE = 2  # half-lives of errors, at the start of a running mean ...
 _FADING = 3  # ... which falls by e so many times in each half-life of real ones
 _LEAST_SIZE = 0.02  # of the usual one
-_QUIET = 0.2  # of the usual size
+_QUIET = 0.2  # of the usual size: at such a phase, next to nothing happens
 _EDGE = 0.05  # keeps the logarithm of a height finite
 # How the size follows each of `_terms` until there is evidence: its power.
 _USUAL_POWERS = np.array([1, 0.1, 0.05, 0.4, 0.2, 0, 0])
-_PHASE_TERM = 3
-_PULL = 2000  # the pull to those, times the square of the evidence
+_PULL = 2000  # towards those powers; it is divided by the square of the evidence
+_PHASE_TERM = 3  # its place among the terms
 _MOST_FITTED = 8000  # errors
 _BANDS = 5  # of height, each with a shape of its own
 _SHAPE_MEMORY = 500  # origins
@@ -45,9 +46,9 @@ def recorded_steps(horizon: int) -> np.ndarray:
     return np.unique(np.linspace(1, horizon, _STEPS_RECORDED).round().astype(int))
 
 
-def evidence(n_origins: float | np.ndarray, horizon: int) -> float | np.ndarray:
+def evidence(n_origins: ArrayLike, horizon: ArrayLike) -> np.ndarray:
     """Roughly how many independent errors so many overlapping forecasts hold."""
-    return n_origins / np.sqrt(horizon)
+    return np.divide(n_origins, np.sqrt(horizon))
 
 
 @dataclass

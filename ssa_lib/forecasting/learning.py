@@ -10,7 +10,7 @@ import pandas as pd
 
 from ssa_lib.forecasting.baselines import Baselines
 from ssa_lib.forecasting.features import Features, Layout
-from ssa_lib.forecasting.origins import Groundwork, Origins
+from ssa_lib.forecasting.origins import Groundwork, Origins, sample
 from ssa_lib.forecasting.readings import Readings
 from ssa_lib.models.examples import Loss
 from ssa_lib.pipeline.team import Fold
@@ -50,9 +50,7 @@ class Learner:
         """The origins before row `stop` or, of very many, a random sample."""
         origins = self.origins_in(features, readings, range(stop), self.steps_needed)
         most = max(_FEWEST_KEPT_ORIGINS, _MOST_TRAINING_CELLS // self.horizon)
-        if len(origins) <= most:
-            return origins
-        return np.sort(np.random.default_rng(0).choice(origins, most, replace=False))
+        return sample(origins, most)
 
     def fold(
         self,

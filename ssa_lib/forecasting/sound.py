@@ -55,12 +55,11 @@ def _stalls(rows: pd.DataFrame) -> np.ndarray:
     return ages(rows.where(rows.diff() != 0))
 
 
-def sound_stalls(rows: pd.DataFrame, times_seen: int) -> np.ndarray:
-    """Each column's longest believable stall: twice the one that it has often made."""
+def sound_stalls(rows: pd.DataFrame) -> np.ndarray:
+    """Each column's longest believable stall: twice the longest that has ended."""
     stalls = pd.DataFrame(_stalls(rows))
-    finished = stalls.where(stalls.shift(-1) == 0)
-    _, longest = sound_range(finished, times_seen)
-    return np.maximum(longest, _SHORTEST_STALL)
+    longest = stalls.where(stalls.shift(-1) == 0).max().fillna(np.inf)
+    return np.maximum(2 * longest.to_numpy(float), _SHORTEST_STALL)
 
 
 def without_stalls(rows: pd.DataFrame, longest: np.ndarray | float) -> pd.DataFrame:

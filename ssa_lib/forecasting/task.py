@@ -27,7 +27,7 @@ from ssa_lib.models.sequence import SequenceFamily
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.search import Search
 from ssa_lib.pipeline.selection import Selection, finals
-from ssa_lib.pipeline.space import fixed_at, untuned
+from ssa_lib.pipeline.space import untuned
 from ssa_lib.pipeline.task import Task
 from ssa_lib.pipeline.team import Fold, Member, stacked
 from ssa_lib.search.space import extremes
@@ -76,7 +76,6 @@ class ForecastTask(Task):
             windows = extremes(self.space["window"])
             require_count("window", min(windows), SHORTEST_WINDOW)
             self.longest_window = max(windows)
-        transforms = self.space.get("transform", fixed_at("none"))
         self.learner = Learner(
             layout=self.series.layout,
             horizon=self.horizon,
@@ -84,7 +83,7 @@ class ForecastTask(Task):
             steps_needed=self.horizon,
             loss=settings.loss,
             bases=list(extremes(self.space["base"])),
-            transforms=list(dict.fromkeys(["none", *extremes(transforms)])),
+            transforms=self._transforms(),
         )
         self._find_origins()
         if self.family.reads_windows:
@@ -101,6 +100,9 @@ class ForecastTask(Task):
             self.fixed = {"epochs": settings.epochs}
             if self.family.has_step_head and settings.recipe != "plain":
                 self.fixed["head"] = "steps"
+
+    def _transforms(self) -> list[str]:
+        return ["none"]
 
     def _window_range(self) -> tuple[int, int]:
         """The windows worth trying, as far as the rows and their gaps allow."""
@@ -140,7 +142,7 @@ class ForecastTask(Task):
         raise self.series.too_few(short[0])
 
     def origins_in(self, rows: range, steps_needed: int) -> np.ndarray:
-        """The origins of forecasts for these rows. None is an hour that was skipped."""
+        """The origins of forecasts for these rows. A skipped hour is no origin."""
         learner = self.learner
         origins = learner.origins_in(self.features, self.readings, rows, steps_needed)
         return origins[self.series.times[origins].notna()]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 WILD_ERROR = 1.5  # standard deviations; a larger error pulls no harder (Huber)
 _EPOCHS = 5
 _BATCHES = 150  # in an epoch, at most
-_ROWS_FOR_A_BATCH = 30
+_ROWS_FOR_A_BATCH = 30  # so a short table gets fewer steps, and is not learnt by heart
 _BATCH_SIZE = 192
 _LEAST_SPREAD = 0.1  # added to each column's, so that a rare flag is not blown up
 

@@ -141,6 +141,7 @@ def blend(
     errors = np.stack([each - objective.actual for each in estimates.values()], axis=-1)
     table["error"] = [objective.measure(each)["error"] for each in errors.T]
     trust = pd.Series({number: members[number].family.trust for number in estimates})
+    # A family's weight is divided among its members.
     prior = trust / trust.groupby(table["family"]).transform("size")
     shares = shares_by_output(errors, prior.to_numpy(), evidence)
     table["share"] = shares.mean(axis=0)
