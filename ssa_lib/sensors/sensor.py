@@ -190,17 +190,21 @@ class SoftSensor(SensorSettings, Estimator):
         minimize: Any = (),
         *,
         vary: Any = None,
+        constraints: dict[Any, Any] | None = None,
         n_trials: int = 600,
         weights: ArrayLike | None = None,
     ) -> pd.DataFrame:
         """Search the inputs with NSGA-II for the best trade-offs, ranked by TOPSIS.
 
         Args:
-            table: The data whose range the settings must keep to.
+            table: The real rows that each setting must lie near, and whose range of
+                each target its estimates must keep to.
             maximize: Targets or numeric inputs that should be high.
             minimize: Those that should be low.
             vary: The inputs that can be set, all by default. The rest keep their
-                middle value.
+                values in the most central real row that meets the constraints.
+            constraints: By name, `(low, high)` for a target or numeric input, with
+                None for no limit, or one value at which an input is held.
             n_trials: Trials of the search.
             weights: For TOPSIS, in the order of `maximize` and then `minimize`.
         """
@@ -217,7 +221,8 @@ class SoftSensor(SensorSettings, Estimator):
         plant = Plant(
             self.predict, self.inputs_, self.targets_, settings.seed, settings.progress
         )
-        return plant.front(table, maximize, minimize, vary, n_trials, weights)
+        limits = {} if constraints is None else constraints
+        return plant.front(table, maximize, minimize, vary, limits, n_trials, weights)
 
     def _fitted_state(self) -> dict[str, Any]:
         return {
