@@ -19,6 +19,7 @@ _HOMES = {
     "read_table": "tables",
     "load_dataset": "tables",
     "audit": "tables",
+    "join_lab": "tables",
     "Forecaster": "forecasting.forecaster",
     "make_windows": "forecasting.windows",
     "train_network": "models.trainer",
