@@ -156,3 +156,10 @@ def test_a_text_cell_spoils_one_row():
 def test_bad_constraints_are_refused(constraints, message):
     with pytest.raises(ssa.InputError, match=message):
         front_of(constraints, table=WORKS.join(exact(WORKS)))
+
+
+def test_an_input_with_few_values_takes_that_of_a_real_row():
+    table = WORKS.assign(gear=np.where(WORKS["line"] == "east", 1, 2))
+    front = front_of(table=table, n=150)
+    pairs = set(zip(front["line"], front["gear"], strict=True))
+    assert pairs == {("east", 1), ("west", 2)}
