@@ -25,6 +25,7 @@ READING = (
     "where",
     "step",
 )
+LABORATORY = ("lab", "sampled", "reported")  # and those that go to `join_lab_file`
 
 
 class _Parser(argparse.ArgumentParser):
@@ -40,7 +41,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _absolute(path: str) -> str:
-    return str(Path(path).absolute())
+    return str(Path(path).expanduser().absolute())
 
 
 def _number_or_text(value: str) -> float | str:
@@ -225,14 +226,32 @@ def _add_sensor(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--target", nargs="+", metavar="COL", help="the columns to estimate")
     add("--group", metavar="COL", help="the batch column: whole batches are held out")
-    add("--model", help="svr (default), bp, pls, or a network such as lstm")
-    add("--lags", type=int, metavar="N", help="earlier rows to read too")
+    add("--model", help="svr, bp, pls or a network such as lstm, in place of the blend")
+    add(
+        "--lags", type=int, metavar="N", help="earlier rows to read (default: searched)"
+    )
     add(
         "--shuffle",
         action="store_true",
         help="split at random: only for rows that are independent",
     )
+    _add_laboratory(command)
     _add_shared(command)
+
+
+def _add_laboratory(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("a separate laboratory file").add_argument
+    add("--lab", type=_absolute, metavar="FILE", help="a row for each result")
+    add("--sampled", metavar="COL", help="when each sample was taken")
+    add("--reported", metavar="COL", help="when its result was known")
+
+
+def _add_update(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("folder", metavar="MODEL", help="a folder such as results/model")
+    add("file", metavar="FILE", help="newer rows, with any laboratory values")
+    _add_laboratory(command)
+    _add_reading(command)
 
 
 def _add_predict(command: argparse.ArgumentParser) -> None:
@@ -255,4 +274,5 @@ def parser() -> argparse.ArgumentParser:
     _add_forecast(add("forecast", help="tune a forecaster and write its report"))
     _add_sensor(add("sensor", help="tune a soft sensor and write its report"))
     _add_predict(add("predict", help="print a saved model's predictions, as CSV"))
+    _add_update(add("update", help="give a saved model newer rows, and save it again"))
     return top

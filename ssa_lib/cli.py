@@ -12,11 +12,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import ssa_lib
-from ssa_lib.arguments import READING, parser
+from ssa_lib.arguments import LABORATORY, READING, parser
 from ssa_lib.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A template has a line for each of these. Other arguments go in its `options`.
 _MAIN_SETTINGS = (
@@ -77,6 +80,49 @@ def _course(folder: Path, no_open: bool) -> int:
             return lab.wait()
 
 
+def _take_laboratory(given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that were given for `join_lab_file`."""
+    laboratory = _take(given, LABORATORY)
+    if laboratory and not {"lab", "sampled"} <= laboratory.keys():
+        raise InputError(
+            f"--{next(iter(laboratory))} is not enough: "
+            "name the laboratory's file with --lab, and its times with --sampled."
+        )
+    return laboratory
+
+
+def _read_for(model: Any, file: str, reading: dict[str, Any]) -> "pd.DataFrame":
+    """A file, read as the model's own was unless `reading` says otherwise."""
+    remembered = dict(model.reading_)
+    if "dayfirst" in reading or "date_format" in reading:
+        _take(remembered, ["dayfirst", "date_format"])  # one would overrule the other
+    return ssa_lib.read_table(file, **remembered | reading)
+
+
+def _update(reading: dict[str, Any], folder: str, file: str, **others: Any) -> None:
+    from ssa_lib.tables import join_lab_file
+
+    laboratory = _take_laboratory(others)
+    model = ssa_lib.load(folder)
+    is_sensor = isinstance(model, ssa_lib.SoftSensor)
+    if laboratory and not is_sensor:
+        raise InputError(f"{folder} holds a forecaster: leave out --lab.")
+    rows = _read_for(model, file, reading)
+    if laboratory:
+        rows = join_lab_file(rows, model.targets_, model.settings_.group, **laboratory)
+    model.update(rows).save(folder)
+    _leave_code_page(sys.stdout)
+    print(f"{folder} has taken {len(rows):,} rows.")
+    if is_sensor:
+        for target, results in model.drift().groupby("target", sort=False):
+            held = results["measured"].between(results["lower"], results["upper"])
+            print(
+                f"{target}: {len(results):,} laboratory values so far, "
+                f"{held.mean():.0%} of them within their intervals. "
+                f"The bias at the last sample was {results['bias'].iloc[-1]:+.4g}."
+            )
+
+
 def _predict(
     reading: dict[str, Any], folder: str, file: str, out: Path | None = None
 ) -> None:
@@ -89,11 +135,8 @@ def _predict(
             "so choose another name."
         )
     model = ssa_lib.load(folder)
-    remembered = dict(getattr(model, "reading_", {}))  # format 1 has none
-    if "dayfirst" in reading or "date_format" in reading:
-        _take(remembered, ["dayfirst", "date_format"])  # one would overrule the other
     is_sensor = isinstance(model, ssa_lib.SoftSensor)
-    rows = ssa_lib.read_table(file, **remembered | reading | {"sort": not is_sensor})
+    rows = _read_for(model, file, reading | {"sort": not is_sensor})
     table = model.predict(rows)
     predicted = list(table.columns)
     if is_sensor and model.settings_.group is not None:
@@ -135,11 +178,14 @@ def _report(
     if "bounds" in options:  # a notebook has no way to write inf as a plain value
         bounds = options["bounds"]
         options["bounds"] = [None if math.isinf(each) else each for each in bounds]
+    if laboratory := _take_laboratory(options):
+        settings["laboratory"] = laboratory
     if file is not None:
-        _check_file(file, reading, settings.get("target"))
+        if not laboratory:
+            _check_file(file, reading, settings.get("target"))
         settings["file"] = str(Path(file).expanduser().absolute())
-    elif reading:
-        flag = next(iter(reading)).replace("_", "-")
+    elif reading or laboratory:
+        flag = next(iter(reading | laboratory)).replace("_", "-")
         raise InputError(f"--{flag} needs a FILE: put it straight after `{template}`.")
     settings |= {"reading": reading, "options": options}
     verdict = write_report(template, settings, out)
@@ -159,6 +205,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         reading = _take_reading(given)
         if command == "predict":
             _predict(reading, **given)
+        elif command == "update":
+            _update(reading, **given)
         else:
             _report(command, reading, **given)
     except (InputError, OSError) as error:

@@ -30,6 +30,15 @@ def require_share(name: str, value: Any) -> None:
         raise InputError(f"{name}={value!r} is not allowed: give a number from 0 to 1.")
 
 
+def require_coverage(value: Any) -> None:
+    """Refuse anything but a share that an interval can hold."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(
+            f"coverage={value!r} is not allowed: "
+            "give one share between 0 and 1, such as 0.9."
+        )
+
+
 def one_line(error: BaseException) -> str:
     """An error's kind and message, for a log or for the message of another."""
     return " ".join(f"{type(error).__name__}: {error}".split())

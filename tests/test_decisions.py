@@ -25,7 +25,7 @@ from ssa_lib.pipeline.space import untuned
 from ssa_lib.pipeline.team import Fold, Part
 from ssa_lib.pipeline.verdict import against
 from ssa_lib.search.sampler import seed_for
-from ssa_lib.sensors.blending import trial_shares
+from ssa_lib.sensors.results import COMPARED
 
 QUICK = {"n_trials": 3, "epochs": 3, "n_jobs": 1, "progress": False}
 RNG = np.random.default_rng(0)
@@ -261,6 +261,7 @@ def test_the_forecasts_verdict_follows_the_rule(forecaster, factor, words):
 @pytest.mark.parametrize(("factor", "words"), CASES)
 def test_the_sensors_verdict_follows_the_rule(sensor, factor, words):
     rivals = {"PLS": 2 * NOISE, "default SVR": NOISE, "mean trajectory": 3 * NOISE}
+    rivals["dynamic PLS"] = 2 * NOISE
     sensor.predictions_ = sensor.predictions_[:400].assign(
         actual=0, tuned=factor * OTHER_NOISE, **rivals
     )
@@ -276,47 +277,11 @@ def test_luck_in_a_few_batches_is_not_a_win(sensor, monkeypatch):
     claims = 0
     for _ in range(100):
         tuned, rival = rng.normal(size=(2, 5))[:, batch] + rng.normal(0, 0.1, (2, 400))
-        rivals = dict.fromkeys(["PLS", "default SVR", "mean trajectory"], rival)
+        rivals = dict.fromkeys(COMPARED[1:], rival)
         rows = sensor.predictions_[:400]
         sensor.predictions_ = rows.assign(actual=0, tuned=tuned, batch=batch, **rivals)
         claims += "% better" in sensor.verdict()
     assert claims <= 5
-
-
-def shares(errors, pls_error=9.0, whitenings=0.0, places=None):
-    points = np.array(places or range(len(errors)), float)[:, None]
-    own, pls = trial_shares(np.array(errors), np.array(whitenings), points, pls_error)
-    return [*own.round(3), round(pls, 3)]
-
-
-def test_the_blend_shares():
-    """The first trial is the cautious one, and the last share is that of PLS."""
-    assert shares([4, 1, 1.2, 1.3]) == [0.2, 0.4, 0.4, 0, 0]
-    assert shares([4, 1, 1.2], places=[0, 1, 1.1]) == [0.2, 0.8, 0, 0]  # too alike
-    assert shares([40, 1, 2]) == [0, 1, 0, 0]  # the cautious one is hopeless
-    assert shares([4, 1, 2], pls_error=1.04) == [0, 0, 0, 1]
-    assert shares([40, 1, 1.4], whitenings=[0, 1, 0]) == [0, 0, 1, 0]
-    assert shares([6, 1], pls_error=1.5, whitenings=[0, 1]) == [0.2, 0, 0.8]
-
-
-def test_a_blended_sensor_is_the_weighted_mean_of_its_team():
-    table = plant()
-    table["titre"] += np.random.default_rng(1).normal(0, 0.3, len(table))
-    settings = {"group": "run", "inputs": ["age", "feed", "line"]}
-    settings |= {"n_jobs": 1, "progress": False}
-    blended = ssa.SoftSensor("titre", n_trials=16, **settings).fit(table)
-    (team,) = blended.teams_
-    assert len(team) > 1
-    assert sum(member["share"] for member in team) == pytest.approx(1)
-
-    expected = 0
-    for member in team:
-        space = {name: member[name] for name in blended.best_params_}
-        alone = ssa.SoftSensor("titre", space=space, blend=False, **settings).fit(table)
-        expected += member["share"] * alone.predict(table)["titre"]
-    solver_tolerance = 5e-3
-    estimates = blended.predict(table)["titre"]
-    np.testing.assert_allclose(estimates, expected, atol=solver_tolerance)
 
 
 def test_a_sensors_weights_decide_what_its_search_minimises():

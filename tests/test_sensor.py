@@ -12,8 +12,6 @@ from simulated import plant
 
 import ssa_lib as ssa
 from ssa_lib.reports import write_report
-from ssa_lib.sensors.history import History
-from ssa_lib.sensors.inputs import Inputs
 
 TABLE = plant()
 
@@ -29,23 +27,24 @@ def sensor(model="svr", **options):
     return ssa.SoftSensor(model=model, **usual | options)
 
 
-@pytest.fixture(scope="module", params=["svr", "bp"])
+@pytest.fixture(scope="module", params=[None, "svr", "bp"])
 def fitted(request):
     return sensor(request.param, n_trials=16).fit(TABLE)
 
 
 def test_beats_the_baselines_on_a_curved_plant(fitted):
     rmse = fitted.scores_.pivot(index="model", columns="target", values="rmse")
-    assert set(rmse.index) == {"tuned", "PLS", "default SVR", "mean trajectory"}
+    baselines = {"PLS", "dynamic PLS", "default SVR", "mean trajectory"}
+    assert set(rmse.index) == {"tuned", *baselines}
     assert (rmse.loc["tuned"] < 0.8 * rmse.drop("tuned").min()).all()
 
 
-def test_pls_wins_a_tie():
-    noise = np.random.default_rng(1).normal(0, 0.3, len(TABLE))
-    model = sensor(target="y", inputs=["age", "feed"]).fit(
-        TABLE.assign(y=TABLE["age"] - TABLE["feed"] + noise)
+def test_the_baselines_do_not_depend_on_the_model(fitted):
+    other = sensor("pls", lags=3, seed=1).fit(TABLE)
+    pd.testing.assert_frame_equal(
+        other.scores_.query("model != 'tuned'"),
+        fitted.scores_.query("model != 'tuned'"),
     )
-    assert np.allclose(model.predictions_["tuned"], model.predictions_["PLS"])
 
 
 @pytest.mark.parametrize("model", ["svr", "bp"])
@@ -54,7 +53,9 @@ def test_no_batch_is_on_both_sides(model, shuffle):
     table = TABLE.sample(frac=1, random_state=0)  # batches interleaved
     problem = sensor(model, shuffle=shuffle).check(table)
     for train, held in problem.folds:
-        parts = [set(table["run"].iloc[rows]) for rows in (train, held, problem.test)]
+        parts = [
+            set(table["run"].iloc[rows]) for rows in (train, held, problem.plant.test)
+        ]
         assert all(parts) and sum(map(len, parts)) == len(set.union(*parts)) == 8
 
 
@@ -62,11 +63,11 @@ def test_no_batch_is_on_both_sides(model, shuffle):
 def test_rows_split_in_order_unless_shuffled(model):
     problem = sensor(model, group=None).check(TABLE)
     assert all(
-        train.max() < held.min() and held.max() < problem.test.min()
+        train.max() < held.min() and held.max() < problem.plant.test.min()
         for train, held in problem.folds
     )
-    assert problem.test.tolist() == list(range(170, 200))
-    assert sensor(model, group=None, shuffle=True).check(TABLE).test.min() < 100
+    assert problem.plant.test.tolist() == list(range(170, 200))
+    assert sensor(model, group=None, shuffle=True).check(TABLE).plant.test.min() < 100
 
 
 def test_the_test_part_steers_nothing_but_is_in_the_final_model(fitted):
@@ -115,15 +116,7 @@ def test_flags(fitted):
         "missing: feed",
         outside + "line",
     ]
-    assert result["titre"].isna().tolist() == [False, False, True, False]
-
-
-def test_history_restarts_with_each_batch():
-    table = pd.DataFrame({"run": list("aabab"), "feed": [1.5, 2, 10, 3, 20]})
-    expected = [[1.5, 1.5, 1.5], [2, 1.5, 3.5], [10, 10, 10], [3, 2, 6.5], [20, 10, 30]]
-    inputs = Inputs.choose(table[["feed"]], True, "run", 1)
-    x, _ = History.fit(table, "run").read(inputs, table)
-    assert x.tolist() == expected
+    assert result["titre"].notna().all()
 
 
 def test_lags_never_look_ahead():
@@ -147,10 +140,7 @@ def test_sparse_lab_values_and_gaps(model):
     result = sensor(model, n_trials=2).fit(table)
     assert result.left_out_ == {"rare": "missing in 89% of rows"}
     counts = result.scores_.groupby("target")["rows"].max()
-    assert (
-        counts.to_dict()
-        == table.iloc[150:].drop(198)[["titre", "waste"]].count().to_dict()
-    )
+    assert counts.to_dict() == table.iloc[150:][["titre", "waste"]].count().to_dict()
     assert result.scores_["rmse"].notna().all()
 
 
@@ -167,9 +157,8 @@ def test_breakdowns_add_up(fitted, by):
 
 
 def test_space_can_be_fixed_or_changed():
-    model = sensor(
-        regimes=3, space={"trend": 0, "C": FloatDistribution(5, 6)}, blend=False
-    ).fit(TABLE)
+    space = {"trend": 0, "C": FloatDistribution(5, 6)}
+    model = sensor(regimes=3, space=space).fit(TABLE)
     assert all(5 <= trial.params["C"] <= 6 for trial in model.study_.trials)
     assert model.best_params_["trend"] == 0 and set(model.predictions_["regime"]) == {
         1,
@@ -204,19 +193,6 @@ def test_size_front_starts_from_the_winner(fitted):
         and front["closeness"].is_monotonic_decreasing
     )
     assert front.sort_values("error")["size"].is_monotonic_decreasing
-
-
-def test_settings_front_finds_the_trade_off(fitted):
-    front = fitted.settings_front(
-        TABLE, "titre", "waste", vary=["feed", "line"], n_trials=100
-    )
-    assert (
-        len(front) > 2
-        and front["age"].eq(6).all()
-        and (fitted.predict(front)["flag"] == "").all()
-    )
-    best = front.loc[front["titre"].idxmax()]
-    assert best["line"] == "east" and best["feed"] == pytest.approx(np.pi / 4, abs=0.25)
 
 
 def test_saved_sensor_predicts_in_a_fresh_process(fitted, tmp_path):

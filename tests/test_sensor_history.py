@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 
 import ssa_lib as ssa
 from ssa_lib.sensors import history
-from ssa_lib.sensors.history import ABSENT, SHORT_TOTALS, UNKNOWN_START, UNPLACED
+from ssa_lib.sensors.recall import ABSENT, UNKNOWN_START, UNPLACED
 
 LENGTH = 20
 KNOWN = 10 * LENGTH
@@ -165,16 +165,3 @@ def test_a_new_combination_of_usual_values_is_flagged(shape, new, tmp_path):
     row = pd.DataFrame({"flow": [0.8], "head": [new]})
     assert sensor.predict(row)["flag"].tolist() == [NEW]
     assert (sensor.predict(table.iloc[KNOWN:])["flag"] == NEW).mean() < 0.01
-
-
-def test_a_settings_front_stays_among_the_combinations_seen():
-    rng = np.random.default_rng(0)
-    fuel = rng.uniform(1, 2, KNOWN)
-    air = fuel + rng.normal(0, 0.02, KNOWN)
-    table = pd.DataFrame({"fuel": fuel, "air": air, "y": 1 + fuel - air})
-    sensor = fit(table, inputs=None, lags=0)
-    front = sensor.settings_front(table, "fuel", "y", n_trials=60)
-    assert front["y"].min() > 0.8
-    assert front["fuel"].max() > 1.95
-    with pytest.raises(ssa.InputError, match="No setting of"):
-        sensor.settings_front(table.assign(air=air + 5), "y", n_trials=9)

@@ -73,7 +73,11 @@ def test_an_earlier_forecaster_says_what_it_cannot_do():
             ssa.Forecaster("load", 2, "lstm", epochs=3),
             hourly(300),
         ),
-        ("sensor-log-1.db", ssa.SoftSensor("titre", group="run", regimes=2), plant()),
+        (
+            "sensor-log-1.db",
+            ssa.SoftSensor("titre", "svr", group="run", regimes=2),
+            plant(),
+        ),
     ],
 )
 def test_an_estimators_format_1_log_resumes(name, model, table, tmp_path):

@@ -4,6 +4,7 @@ Run it once, when `FORMAT` has been raised. It never replaces a stored model.
 """
 
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import ssa_lib as ssa
@@ -32,6 +33,7 @@ MODELS = {
     "forecaster-blend": forecaster(n_trials=8, holidays="US", space={"units": 4}),
     "forecaster-keras": forecaster(network=simulated.attention, space=ATTENTION),
     "forecaster-trees": forecaster(regressor=TREES),
+    "sensor-blend": sensor(None, group="run", n_trials=8, space={"memory": "lags"}),
     "sensor-svr": sensor("svr", group="run"),
     "sensor-bp": sensor("bp", group="run"),
 }
@@ -46,7 +48,9 @@ for name, model in MODELS.items():
         expected = model.fit(table).predict().reset_index()
     else:
         table = simulated.plant(4)
-        rows = table.tail(4)
-        expected = rows.assign(**model.fit(table).predict(rows)[model.targets_])
+        later = table.tail(9).assign(run="later", titre=table["titre"] + 1)
+        model.fit(table).update(later)
+        rows = table.tail(4).reset_index(drop=True)
+        expected = rows.assign(**deepcopy(model).predict(rows)[model.targets_])
     model.save(folder)
     expected.to_csv(folder / "expected.csv", index=False)

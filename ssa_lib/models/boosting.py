@@ -10,6 +10,8 @@ from optuna.distributions import IntDistribution
 
 from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import Family, Params, State
+from ssa_lib.models.pls import linear
+from ssa_lib.models.ridge import trend_under
 from ssa_lib.threads import one_thread
 
 _SHRINKAGE = 0.1  # the share of each tree's estimate that is kept
@@ -84,16 +86,21 @@ class BoostingFamily(Family):
         outputs = []
         for output in range(examples.y.shape[1]):
             regressor = self.regressor(params, examples, seed)
+            x, y = examples.measured(output)
+            trend = trend_under(params, examples, output)
             with one_thread():  # the import above may have brought threads of its own
-                regressor.fit(*examples.measured(output))
-            outputs.append(as_arrays(regressor))
+                regressor.fit(x, y - linear(x, trend))
+            outputs.append(as_arrays(regressor) | {"trend": trend})
         return {"outputs": outputs}
 
     def predict(self, state: State, x: np.ndarray) -> np.ndarray:
         batches = np.split(x, range(_ROWS_AT_ONCE, len(x), _ROWS_AT_ONCE))
         columns = []
         for trees in state["outputs"]:
-            columns.append(np.concatenate([descend(trees, each) for each in batches]))
+            column = np.concatenate([descend(trees, each) for each in batches])
+            columns.append(
+                column + linear(x, trees["trend"]) if "trend" in trees else column
+            )
         return np.column_stack(columns)
 
     def size(self, state: State) -> int:

@@ -19,11 +19,20 @@ def robust_ridge(x: np.ndarray, y: np.ndarray, penalty: float) -> np.ndarray:
     penalties = np.diag([penalty] * (x.shape[1] - 1) + [0])
     weights = np.ones(len(y))
     for _ in range(_ROUNDS):
-        weighted = x.T * weights
-        coefficients = np.linalg.solve(weighted @ x + penalties, weighted @ y)
+        weighted = x * np.sqrt(weights)[:, None]
+        gram = weighted.T @ weighted  # a matrix times itself takes half the time
+        coefficients = np.linalg.solve(gram + penalties, x.T @ (weights * y))
         sizes = np.abs(y - x @ coefficients) + _TINY
         weights = np.minimum(1, _WILD * np.median(sizes) / sizes)
     return coefficients
+
+
+def trend_under(params: Params, examples: Examples, output: int) -> np.ndarray:
+    """The coefficients of a line, whose errors another family then learns."""
+    if not params.get("trend"):
+        return np.zeros(examples.x.shape[1] + 1)
+    penalty = params["penalty"] * examples.rows_for_a_case
+    return params["trend"] * robust_ridge(*examples.measured(output), penalty)
 
 
 class RidgeFamily(Family):

@@ -1,6 +1,6 @@
 """K-Means++ regimes, with an RBF support vector regression in each.
 
-An output's estimate is a share of a PLS estimate (the trend), plus what the expert of
+An output's estimate is a share of a linear one (the trend), plus what the expert of
 the row's regime makes of the rest.
 """
 
@@ -19,6 +19,7 @@ from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import ExampleFolds, Family, Params, Space, State
 from ssa_lib.models.geometry import nearest, ranked, whitener
 from ssa_lib.models.regimes import Survey
+from ssa_lib.models.ridge import trend_under
 from ssa_lib.search.space import extremes
 
 PLAIN = {"regimes": 1, "ranks": False, "relevance": 0.0, "whitening": 0.0, "trend": 0.0}
@@ -90,8 +91,11 @@ def _fit_output(params: Params, examples: Examples, output: int, seed: int) -> S
     survey = Survey.of(examples, seed)
     rows = survey.rows[output]
     x = examples.x[rows]
-    n_components = params["components"][output]
-    trend = params["trend"] * pls.path(examples, output)[:, n_components]
+    if "components" in params:
+        n_components = params["components"][output]
+        trend = params["trend"] * pls.path(examples, output)[:, n_components]
+    else:
+        trend = trend_under(params, examples, output)
     remainder = examples.y[rows, output] - pls.linear(x, trend)
 
     # The kernel measures distance after each input is stretched by its relevance.
@@ -155,6 +159,7 @@ class SVRFamily(Family):
         DEFAULT | {"C": 200.0, "gamma": 0.03},
     ]
     trial_rows = 800
+    final_rows = 2 * PIECE
 
     def prepare(self, folds: ExampleFolds, space: Space, seed: int) -> Params:
         """Survey each fold here, so that no worker has to, and settle the trend."""

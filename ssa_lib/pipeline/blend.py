@@ -109,11 +109,16 @@ class BlendObjective:
             return one_line(error)
 
 
+def best_of_each(best_first: list[FrozenTrial]) -> list[FrozenTrial]:
+    """The best of these trials in each family."""
+    best = {trial.params["family"]: trial for trial in reversed(best_first)}
+    return list(best.values())
+
+
 def finalists(study: optuna.Study, n_starts: int) -> list[FrozenTrial]:
     """The best trial of each family, and the starts, which owe nothing to luck."""
     best_first = ranking(study)
-    best = {trial.params["family"]: trial.number for trial in reversed(best_first)}
-    kept = {*range(n_starts), *best.values()}
+    kept = {*range(n_starts), *(trial.number for trial in best_of_each(best_first))}
     in_order = sorted(best_first, key=lambda trial: trial.number)
     return [trial for trial in in_order if trial.number in kept]
 
@@ -139,7 +144,8 @@ def blend(
 
     table = _table([trial for trial in trials if trial.number in estimates])
     errors = np.stack([each - objective.actual for each in estimates.values()], axis=-1)
-    table["error"] = [objective.measure(each)["error"] for each in errors.T]
+    by_member = np.moveaxis(errors, -1, 0)
+    table["error"] = [objective.measure(each)["error"] for each in by_member]
     trust = pd.Series({number: members[number].family.trust for number in estimates})
     # A family's weight is divided among its members.
     prior = trust / trust.groupby(table["family"]).transform("size")

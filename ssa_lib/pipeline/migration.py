@@ -37,6 +37,31 @@ def from_format_2(kind: str, old: Plain) -> Plain:
     return {"settings": settings, "results": results, "fitted": fitted}
 
 
+def from_format_3(kind: str, old: Plain) -> Plain:
+    """A sensor had only lags for a memory. It filled no gap, and had no interval."""
+    if kind != "SoftSensor":
+        return old
+    fitted = dict(old["fitted"])
+    inputs = fitted.pop("inputs")
+    group = inputs["group"]
+    lags = inputs["lags"]
+    history = fitted.get("history") or {"clock": {}, "age": None, "runs": {}}
+    runs = history["runs"]
+    runs = {label: run | {"moments": run["places"]} for label, run in runs.items()}
+    memory = {"ends": list(range(lags + 1)), "totals": lags > 0 and group is not None}
+    believed = np.full_like(inputs["limits"], np.inf) * [[-1], [1]]
+    fitted |= {
+        "targets": old["results"]["targets_"],
+        "encoder": inputs["encoder"],
+        "experience": inputs,
+        "recall": {"memory": memory, "believed": believed, "filler": None},
+        "history": history | {"group": group, "runs": runs},
+        "drifts": [],
+        "typical": None,
+    }
+    return old | {"fitted": fitted}
+
+
 def _member(family: str, params: Plain, state: Plain, **others: Any) -> Plain:
     """The seed was not kept, and only a fit would need it."""
     return {"family": family, "params": params, "seed": 0, "state": state} | others

@@ -9,11 +9,11 @@ from typing import Any
 
 import ssa_lib
 from ssa_lib.errors import InputError
-from ssa_lib.pipeline.migration import from_format_1, from_format_2
+from ssa_lib.pipeline.migration import from_format_1, from_format_2, from_format_3
 from ssa_lib.pipeline.packing import Packer, Unpacker
 from ssa_lib.saving.models import MANIFEST, replacing_model
 
-FORMAT = 3
+FORMAT = 4
 _KINDS = ("Forecaster", "SoftSensor")
 _SIGNS_OF_DAMAGE = (
     OSError,
@@ -91,4 +91,6 @@ def _read(folder: Path, trusted: list[Callable[..., Any]]) -> Any:
         state = Unpacker(parts, trusted).read(document["state"])
     if version <= 2:
         state = from_format_2(kind, state)
+    if version <= 3:
+        state = from_format_3(kind, state)
     return getattr(ssa_lib, kind).from_state(state)

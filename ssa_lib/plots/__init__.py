@@ -12,7 +12,14 @@ from ssa_lib.plots.forecasts import (
     step_errors,
 )
 from ssa_lib.plots.searches import search_progress
-from ssa_lib.plots.sensors import error_histogram, errors_by, estimates, front
+from ssa_lib.plots.sensors import (
+    drift,
+    error_histogram,
+    errors_by,
+    estimates,
+    front,
+    importance,
+)
 from ssa_lib.plots.style import COLORS, use_style
 
 __all__ = [
@@ -30,6 +37,8 @@ __all__ = [
     "error_histogram",
     "errors_by",
     "estimates",
+    "drift",
+    "importance",
     "front",
     "use_style",
 ]

@@ -1,4 +1,4 @@
-"""Figures for a fitted `SoftSensor`, all on its test part, and for Pareto fronts."""
+"""Figures for a fitted `SoftSensor`, and for Pareto fronts."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from ssa_lib.errors import InputError
 from ssa_lib.plots.style import COLORS, literal, new_axes
 from ssa_lib.tables.columns import find_name
 
@@ -15,12 +16,13 @@ if TYPE_CHECKING:
 _MODELS = {
     "tuned": "blue",
     "PLS": "orange",
+    "dynamic PLS": "purple",
     "default SVR": "green",
     "mean trajectory": "grey",
 }
 _MOST_LABELS = 12  # more than this collide along the axis
 _FEW_ROWS = 50  # a shorter line also gets a dot for each row
-_LEGEND_MARGIN = 1.35  # times the highest error, which leaves room for the legend
+_LEGEND_MARGIN = 1.5  # times the highest error, which leaves room for the legend
 
 
 def _of_target(
@@ -95,15 +97,63 @@ def errors_by(
     rows, name = _of_target(sensor.errors(by), sensor, target)
     labels = [literal(label) for label in rows[by].unique()]
     style = "o-" if by == "segment" else "o"
-    for model, color in _MODELS.items():
-        rmse = rows.loc[rows["model"] == model, "rmse"].to_numpy()
-        ax.plot(rmse, style, color=COLORS[color], label=model, alpha=0.8)
+    for model, own in rows.groupby("model", sort=False):
+        color = COLORS[_MODELS[model]]
+        ax.plot(own["rmse"].to_numpy(), style, color=color, label=model, alpha=0.8)
     step = len(labels) // _MOST_LABELS + 1
     ax.set_xticks(range(0, len(labels), step), labels[::step])
     top = max(_LEGEND_MARGIN * rows["rmse"].max(), ax.get_ylim()[1])
     ax.set(xlabel=f"Test {by}", ylabel=f"RMSE of {name}", ylim=(0, top))
-    ax.legend(ncols=2, loc="upper left")
+    ax.legend(ncols=2, loc="upper left", columnspacing=1)
     return ax
+
+
+def drift(sensor: "SoftSensor", target: Any = None, ax: Axes | None = None) -> Axes:
+    """How far each laboratory value lay from the model, and the bias at the time."""
+    rows, name = _of_target(sensor.drift(), sensor, target)
+    if rows.empty:
+        raise InputError(
+            f"There is no laboratory value of {name} yet: give some with update(rows)."
+        )
+    ax = new_axes(ax)
+    uncorrected = rows["estimate"] - rows["bias"]
+    lower, upper, measured = (
+        rows[column] - uncorrected for column in ("lower", "upper", "measured")
+    )
+    interval = f"{sensor.settings_.coverage:.0%} interval"
+    ax.fill_between(
+        rows.index, lower, upper, color=COLORS["sky"], alpha=0.4, label=interval
+    )
+    ax.plot(measured, ".", color=COLORS["black"], markersize=4, label="laboratory")
+    ax.plot(rows["bias"], color=COLORS["blue"], label="bias added")
+    ax.axhline(0, color=COLORS["grey"], linewidth=1)
+    timed = isinstance(rows.index, pd.DatetimeIndex)
+    ax.set(xlabel="Time of the sample" if timed else "Row given to the sensor")
+    ax.set(ylabel=f"{name} − uncorrected estimate")
+    ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+    return ax
+
+
+def importance(
+    sensor: "SoftSensor", target: Any = None, ax: Axes | None = None
+) -> Axes:
+    """The inputs that move the estimate most, each with the delay at which it does."""
+    ax = new_axes(ax)
+    rows, name = _of_target(sensor.importance(), sensor, target)
+    rows = rows.head(_MOST_LABELS)[::-1]
+    bars = ax.barh(range(len(rows)), rows["importance"], color=COLORS["blue"])
+    ax.bar_label(bars, list(map(_delay, rows["delay"])), padding=3, fontsize="small")
+    ax.set_yticks(range(len(rows)), list(map(literal, rows["input"])))
+    ax.set(xlabel=f"Change in {name} when the input is taken from another row")
+    ax.margins(x=0.25)
+    ax.grid(axis="y", visible=False)
+    return ax
+
+
+def _delay(rows: float) -> str:
+    if np.isinf(rows):
+        return "total in the batch"
+    return {0: "now", 1: "1 row ago"}.get(int(rows), f"{rows:.0f} rows ago")
 
 
 def front(

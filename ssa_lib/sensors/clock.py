@@ -25,7 +25,7 @@ def times_of(table: pd.DataFrame) -> pd.Index | None:
     return pd.Index(times.iloc[:, 0]) if times.shape[1] else None
 
 
-def _seconds(times: pd.Index) -> np.ndarray:
+def seconds(times: pd.Index) -> np.ndarray:
     if isinstance(times, pd.DatetimeIndex):
         times = times - pd.Timestamp(0, tz=times.tz)
     return times.total_seconds().to_numpy()
@@ -74,7 +74,7 @@ def _rising_counter(table: pd.DataFrame, batches: np.ndarray) -> Any:
 
 def _step(places: np.ndarray, batches: np.ndarray) -> float:
     intervals = _intervals(places, batches)
-    return float(np.median(intervals[intervals > 0]))
+    return float(np.median(intervals[intervals > 0])) if intervals.any() else 1.0
 
 
 @dataclass
@@ -115,6 +115,7 @@ class Clock:
         step: The usual interval between the rows of a run.
         usual: The bounds of an interval that is one step.
         grid: The fields of a `Grid`, if nights or weekends are no steps.
+        zone: The name of the times' zone, if they have one.
     """
 
     timed: bool = False
@@ -122,16 +123,19 @@ class Clock:
     step: float = 1
     usual: tuple[float, float] = (0, 1 + LEEWAY)
     grid: dict[str, Any] | None = None
+    zone: str | None = None
 
     @classmethod
     def fit(cls, table: pd.DataFrame, batches: np.ndarray) -> Self:
         """Learn from a table whose rows are oldest first."""
         times = times_of(table)
-        timed = times is not None and _rises(_seconds(times), batches)
+        timed = times is not None and _rises(seconds(times), batches)
         clock = cls(timed, None if timed else _rising_counter(table, batches))
         places = clock.places(table)
         clock.step = step = _step(places, batches)
         intervals = _intervals(places, batches)
+        if not len(intervals):  # each batch is one row
+            return clock
         regular = (abs(intervals - step) < LEEWAY * step).mean() >= _REGULAR_SHARE
         if regular and (timed or clock.counter is not None):
             clock.usual = ((1 - LEEWAY) * step, (1 + LEEWAY) * step)
@@ -139,6 +143,7 @@ class Clock:
             clock.usual = (0, float(intervals.max()) + LEEWAY * step)
         if timed and isinstance(times, pd.DatetimeIndex):
             grid = Grid.of(pd.DataFrame(index=times.dropna()))
+            clock.zone = grid.zone
             if (grid.weekdays or grid.closing) and np.isclose(grid.seconds or 0, step):
                 clock.usual = ((1 - LEEWAY) * step, (1 + LEEWAY) * step)
                 clock.grid = asdict(grid)
@@ -152,10 +157,17 @@ class Clock:
         times = times_of(table)
         if times is None:
             raise InputError(
-                "The rows have no times: a sensor with lags needs them to find the "
-                "earlier rows, so give them as the index or with time= (--time)."
+                "The rows have no times: the sensor needs them to find its earlier "
+                "rows, so give them as the index or with time= (--time)."
             )
-        return _seconds(times)
+        return seconds(times)
+
+    def as_index(self, moments: pd.Index) -> pd.Index:
+        """Moments as times or, if rows have none, as their turns."""
+        if not self.timed:
+            return moments.astype(int)
+        times = pd.to_datetime(moments.astype(float), unit="s", utc=bool(self.zone))
+        return times.tz_convert(self.zone) if self.zone else times
 
     def steps(self, places: np.ndarray) -> np.ndarray:
         """The steps from each of these places to the next: 1 if it is usual."""

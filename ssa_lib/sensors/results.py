@@ -6,24 +6,32 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.evaluation import score
-from ssa_lib.models.geometry import nearest
-from ssa_lib.models.pls import PLSFamily
+from ssa_lib.models.geometry import evenly, nearest
 from ssa_lib.models.regimes import Survey
 from ssa_lib.pipeline.selection import SEARCHED
 from ssa_lib.pipeline.steps import Result
 from ssa_lib.pipeline.team import Member, Team
+from ssa_lib.sensors.blend_task import parameters_read
+from ssa_lib.sensors.drift import Drift, first_errors
+from ssa_lib.sensors.experience import Experience
+from ssa_lib.sensors.fitted import FittedSensor
+from ssa_lib.sensors.plant_table import PlantTable
+from ssa_lib.sensors.samples import Samples
 from ssa_lib.sensors.task import SensorTask
 
-COMPARED = ["tuned", "PLS", "default SVR", "mean trajectory"]
+COMPARED = ["tuned", "PLS", "dynamic PLS", "default SVR", "mean trajectory"]
 _SEGMENTS = 5
+_TYPICAL_ROWS = 200  # on which `importance` is measured
+_DRIFT = ["sampled", "target", "measured", "estimate", "lower", "upper", "bias"]
 _SCORES = ["rmse", "mae", "r2", "mse", "mape", "mape_left_out", "rows"]
 
 
 def _regimes(task: SensorTask, result: Result) -> np.ndarray:
     """The winner's regime for each test row, from 1."""
-    if task.settings.model != "svr":
-        return np.ones(len(task.test), int)
+    if task.settings.model not in (None, "svr"):
+        return np.ones(len(task.plant.test), int)
     member = task.usual_member()
+    member.params |= {"most_examples": None, "memory": "none", "totals": False}
     training, test = result.test_folds[0].examples(member)
     n_regimes = result.selection.best_params["regimes"]
     centres = Survey.of(training, member.seed).centres(n_regimes)
@@ -32,23 +40,28 @@ def _regimes(task: SensorTask, result: Result) -> np.ndarray:
 
 def predictions(task: SensorTask, result: Result) -> pd.DataFrame:
     """Every model's estimates for the test rows: a line for each row and target."""
-    table = task.table
-    test = task.test
-    positions = np.searchsorted(task.held_out, test)
+    plant = task.plant
+    table = plant.table
+    test = plant.test
     place = {
-        "batch": "all" if task.group is None else table[task.group].to_numpy()[test],
+        "batch": "all" if plant.group is None else table[plant.group].to_numpy()[test],
         "regime": _regimes(task, result),
-        "segment": positions * _SEGMENTS // len(task.held_out) + 1,
+        "segment": np.arange(len(test)) * _SEGMENTS // len(test) + 1,
     }
     estimates = result.tested | {"tuned": result.tested[SEARCHED]}
-    arrays = {"actual": task.y[test]} | {name: estimates[name] for name in COMPARED}
+    arrays = {"actual": plant.y[test]} | {name: estimates[name] for name in COMPARED}
     lines = []
-    for column, target in enumerate(task.targets):
+    for column, target in enumerate(plant.targets):
         values = {name: array[:, column] for name, array in arrays.items()}
         lines.append(
             pd.DataFrame(place | {"target": target} | values, table.index[test])
         )
     return pd.concat(lines).dropna(subset="actual")
+
+
+def compared(test: pd.DataFrame) -> list[str]:
+    """The models in `predictions`. Before format 4 there was no dynamic PLS."""
+    return [model for model in COMPARED if model in test]
 
 
 def errors(test: pd.DataFrame, by: str | None) -> pd.DataFrame:
@@ -57,38 +70,74 @@ def errors(test: pd.DataFrame, by: str | None) -> pd.DataFrame:
     lines = []
     for values, rows in test.groupby(keys, sort=by in ("regime", "segment")):
         which = dict(zip(keys, values, strict=True))
-        for model in COMPARED:
+        for model in compared(test):
             scores = score(rows["actual"], rows[model])
             lines.append({"model": model, **which, **scores, "rows": len(rows)})
     table = pd.DataFrame(lines)[["model", *keys, *_SCORES]]
     return table.astype({"mape_left_out": int})
 
 
+def fitted(task: SensorTask, result: Result) -> FittedSensor:
+    """The searched team, as refitted on all rows, with its out-of-sample errors."""
+    plant = task.plant
+    columns = task.final_columns
+    assert isinstance(result.all_rows, Samples)
+    validation_errors = result.selection.validated[SEARCHED] - task.validated
+    test_errors = result.tested[SEARCHED] - plant.y[plant.test]
+    errors = np.vstack([validation_errors, test_errors])
+    coverage = task.settings.coverage
+    n_readings = plant.readings.shape[1]
+    return FittedSensor(
+        targets=plant.targets,
+        encoder=plant.encoder,
+        experience=Experience.fit(plant.readings, columns.x[:, :n_readings]),
+        recall=columns.recall,
+        history=plant.history,
+        scales=result.all_rows.scales,
+        team=result.fitted,
+        drifts=[Drift(first_errors(each, coverage), coverage) for each in errors.T],
+        typical=columns.x[evenly(np.arange(len(columns.x)))[:_TYPICAL_ROWS]],
+    )
+
+
+def drift(sensor: FittedSensor) -> pd.DataFrame:
+    """A line for each laboratory value, in the order of the samples."""
+    lines = []
+    for target, each in zip(sensor.targets, sensor.drifts, strict=True):
+        for result in sorted(each.results, key=lambda result: result.sampled):
+            bias, half_width = each.at(result.sampled, result.batch)
+            estimate = result.estimate + bias
+            interval = (estimate - half_width, estimate + half_width)
+            lines.append(
+                (result.sampled, target, result.value, estimate, *interval, bias)
+            )
+    table = pd.DataFrame(lines, columns=_DRIFT).set_index("sampled")
+    return table.set_axis(sensor.history.clock.as_index(table.index))
+
+
 def _described(member: Member, target: int, searched: list[str]) -> dict[str, Any]:
-    description = {"share": member.share}
-    if isinstance(member.family, PLSFamily):
-        description["trend"] = 1.0  # all of its estimate is the PLS trend
-    description |= {key: member.params[key] for key in searched if key in member.params}
-    if "components" in member.params:
-        own_output = target if member.output is None else 0
-        description["components"] = member.params["components"][own_output]
+    """A member's share of one target, and the parameters that its family reads."""
+    params = member.params
+    description = {"share": float(np.take(member.share, target, mode="clip"))}
+    if "family" in params:
+        searched = ["family", *parameters_read(params)]
+    description |= {key: params[key] for key in searched if key in params}
+    if "components" in params:
+        description["components"] = params["components"][target]
     return description
 
 
 def teams(team: Team, task: SensorTask) -> list[list[dict[str, Any]]]:
     """For each target, the configurations that are averaged, with their shares."""
-    described = []
-    for target in range(len(task.targets)):
-        members = [member for member in team if member.output in (None, target)]
-        described.append(
-            [_described(each, target, list(task.space)) for each in members]
-        )
-    return described
+    return [
+        [_described(member, target, list(task.space)) for member in team]
+        for target in range(len(task.plant.targets))
+    ]
 
 
-def parts(task: SensorTask) -> pd.Series:
+def parts(plant: PlantTable) -> pd.Series:
     """The part that each row was in, in the order of the user's table."""
-    names = pd.Series("not used", task.table.index, name="part")
-    names.iloc[task.development] = "training and validation"
-    names.iloc[task.test] = "test"
-    return names.iloc[np.argsort(task.order)]
+    names = pd.Series("not used", plant.table.index, name="part")
+    names.iloc[plant.development] = "training and validation"
+    names.iloc[plant.test] = "test"
+    return names.iloc[np.argsort(plant.order)]

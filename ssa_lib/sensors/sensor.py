@@ -1,34 +1,32 @@
 """`SoftSensor`: from a table of readings to a tested model that can be taken away."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ssa_lib.errors import InputError, require_choice
 from ssa_lib.pipeline import steps
-from ssa_lib.pipeline.estimator import (
-    Estimator,
-    require_no_y,
-    team_as_plain,
-    team_from_plain,
-)
+from ssa_lib.pipeline.estimator import Estimator, require_no_y
 from ssa_lib.pipeline.selection import ranking
-from ssa_lib.pipeline.team import predict
 from ssa_lib.search.pareto import pareto_front, shares, topsis
 from ssa_lib.sensors import results
-from ssa_lib.sensors.history import History
-from ssa_lib.sensors.inputs import Inputs, time_order
-from ssa_lib.sensors.region import Region
-from ssa_lib.sensors.samples import Samples, Scales
+from ssa_lib.sensors.blend_task import BlendTask
+from ssa_lib.sensors.fitted import FittedSensor
+from ssa_lib.sensors.importance import importance
+from ssa_lib.sensors.inputs import require_table
 from ssa_lib.sensors.settings import SensorSettings, as_list
 from ssa_lib.sensors.task import SensorTask
 from ssa_lib.sensors.trade_offs import Plant
 from ssa_lib.sensors.verdict import verdict
-from ssa_lib.tables import Encoder
 from ssa_lib.threads import one_thread
+
+_ONE_ROW = "table.iloc[[0]] for one row"
+
+
+def _task(table: pd.DataFrame, settings: SensorSettings) -> SensorTask:
+    return (BlendTask if settings.model is None else SensorTask)(table, settings)
 
 
 class SoftSensor(SensorSettings, Estimator):
@@ -40,21 +38,23 @@ class SoftSensor(SensorSettings, Estimator):
     Args:
         target: The column to estimate, or a list of them. Rows without a value are
             neither fitted nor scored.
-        model: "svr", K-Means++ regimes with a support vector regression each; "bp", a
+        model: By default, the search chooses among ridge regression, the regime SVR
+            and boosting, and blends the best. Or one model alone:
+            "svr", K-Means++ regimes with a support vector regression each; "bp", a
             small network; "pls"; any scikit-learn regressor; or any `network` of
             `Forecaster`, which reads each row with its `lags` as a window. Each gets
             standardised arrays of inputs and targets.
         group: The column that names each row's batch. Whole batches are then held out.
         inputs: The columns known online. By default, every other usable column.
         lags: How many earlier readings of each input to add, with its total so far in
-            the batch if there is a `group`. The sensor then keeps the rows that it is
-            given, as the history of those that follow.
+            the batch if there is a `group`. By default the search chooses the memory,
+            and a named `model` has none.
         shuffle: Hold out random rows or batches, not the last. Only for rows that are
             independent samples.
         regimes: The SVR's number of regimes. By default 1 to 6, chosen on validation.
-        blend: Average the SVR's winner with close trials and a cautious default, and
-            let PLS win a tie.
+        blend: If False, the default search keeps its best trial alone.
         weights: How much each target counts. Equal by default.
+        coverage: The share of laboratory values that an interval should hold.
         sparrow_start: Let a sparrow search choose the BP network's initial weights.
         space: Optuna distributions or fixed values by name, in place of the default
             ones or, for your own model, beside them.
@@ -76,8 +76,8 @@ class SoftSensor(SensorSettings, Estimator):
         best_params_: The winner's parameters.
         study_: The search.
         teams_: For each target, the configurations that are averaged.
-        finalists_: The best trials of a network that reads windows, trained in full.
-        history_: That network's loss after each epoch.
+        finalists_: The best trials of a blend or a network, trained in full.
+        history_: A network's loss after each epoch, if it reads windows.
         targets_: The targets' labels.
         inputs_: The columns used.
         left_out_: The other columns, with the reason.
@@ -91,67 +91,72 @@ class SoftSensor(SensorSettings, Estimator):
 
     def check(self, table: pd.DataFrame) -> SensorTask:
         """Raise, without training, any `InputError` that `fit(table)` would."""
-        return SensorTask(table, self._copy_settings())
+        return _task(table, self._copy_settings())
 
     def fit(self, table: pd.DataFrame, y: None = None) -> Self:
         """Search, test once, and refit. The targets are columns of `table`."""
         require_no_y(y)
-        task = self.check(table)
+        with one_thread():
+            task = self.check(table)
         result = steps.run(task)
         with one_thread():
             predictions = results.predictions(task, result)
-        seen = task.inputs.encoder.transform(task.table.iloc[task.used_rows])
-        assert isinstance(result.all_rows, Samples)
+            self._fitted = results.fitted(task, result)
 
         self._keep_search(table, task.settings, result)
-        limits = np.quantile(seen, [0, 1], axis=0)
-        region = Region.fit(seen.to_numpy())
-        self._inputs = replace(task.inputs, limits=limits, region=region)
-        self._history = task.history
-        self._scales = result.all_rows.scales
-        self._team = result.fitted
-        self.targets_ = task.targets
-        self.inputs_ = list(task.inputs.encoder.columns)
-        self.left_out_ = task.inputs.encoder.left_out
-        self.teams_ = results.teams(self._team, task)
+        plant = task.plant
+        self.targets_ = plant.targets
+        self.inputs_ = list(plant.encoder.columns)
+        self.left_out_ = plant.encoder.left_out
+        self.teams_ = results.teams(result.fitted, task)
         self.predictions_ = predictions
         self.scores_ = self.errors()
-        self.parts_ = results.parts(task)
+        self.parts_ = results.parts(plant)
         return self
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """A column for each target, and a `flag` for what makes a row doubtful.
+        """Each target's estimate, the ends of its interval, and a `flag` of doubts.
 
-        Columns are matched by name. A row with a missing input gets no estimate.
-        With `lags`, nor does a row whose earlier rows were never given, here or before.
+        Columns are matched by name. The sensor keeps the rows, as the history of those
+        that follow. A missing input or absent history is flagged, and widens the
+        interval.
         """
         self._require_fitted()
-        if not isinstance(rows, pd.DataFrame):
-            raise InputError(
-                f"rows is a {type(rows).__name__}: "
-                "give a DataFrame, such as table.iloc[[0]] for one row."
-            )
-        x, flags = self._read(rows)
-        complete = np.isfinite(x).all(axis=1)
-        estimates = np.full((len(x), len(self.targets_)), np.nan)
-        if complete.any():
-            samples = Samples(self._inputs, self._scales, x[complete])
-            estimates[complete] = predict(self._team, samples)
-        table = pd.DataFrame(estimates, rows.index, self.targets_)
-        flag = "input flag" if "flag" in self.targets_ else "flag"
-        table[flag] = flags
-        return table
+        require_table(rows, "rows", _ONE_ROW)
+        return self._fitted.predict(rows)
 
-    def _read(self, rows: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
-        """The model's numbers and the flag of each row, in the rows' own order."""
-        flags = self._inputs.flags(rows)
-        if self._history is None:
-            return self._inputs.encoder.transform(rows).to_numpy(), flags
-        order = time_order(rows)
-        x, lacking = self._history.read(self._inputs, rows.iloc[order])
-        back = np.argsort(order)
-        pairs = zip(flags, lacking[back], strict=True)
-        return x[back], ["; ".join(filter(None, pair)) for pair in pairs]
+    def update(self, rows: pd.DataFrame) -> Self:
+        """Take later readings and laboratory values, which may come apart and late.
+
+        The values correct the bias of later estimates, and set their intervals. A value
+        counts from the time in a column "reported", or else after the latest row given.
+        """
+        self._require_format_4("update")
+        require_table(rows, "rows", _ONE_ROW)
+        self._fitted.update(rows)
+        return self
+
+    def drift(self) -> pd.DataFrame:
+        """Each laboratory value that `update` took, beside what had been estimated."""
+        self._require_format_4("drift")
+        return results.drift(self._fitted)
+
+    def importance(self, by: str | None = None) -> pd.DataFrame:
+        """How far the estimate moves when an input is taken from another row.
+
+        There is a line for each target and input, with the `delay`, in rows, at which
+        that input matters most. `by="delay"` gives a line for each delay.
+        """
+        self._require_format_4("importance")
+        require_choice("by", by, [None, "delay"])
+        return importance(self._fitted, by)
+
+    def _require_format_4(self, method: str) -> None:
+        self._require_fitted()
+        if not self._fitted.drifts:
+            raise InputError(
+                f"This sensor was saved without what `{method}` needs: fit it again."
+            )
 
     def errors(self, by: str | None = None) -> pd.DataFrame:
         """Test errors by model and target, and by "batch", "regime" or "segment"."""
@@ -178,7 +183,7 @@ class SoftSensor(SensorSettings, Estimator):
         shares(weights, len(objectives))  # refuses bad weights before the search
         search: dict[str, Any] = {"optimizer": "nsga2", "n_trials": n_trials}
         search |= {"options": None, "timeout": None, "storage": None}
-        task = SensorTask(table, replace(self.settings_, **search))
+        task = _task(table, replace(self.settings_, **search))
         study = steps.search_only(task, first=[ranking(self.study_)[0].params])
         front = pareto_front(study, objectives).astype({"size": int})
         return topsis(front, objectives, weights=weights)
@@ -212,34 +217,25 @@ class SoftSensor(SensorSettings, Estimator):
         settings = self.settings_
         maximize = as_list(maximize)
         minimize = as_list(minimize)
-        if settings.lags or not maximize + minimize:
+        if not maximize + minimize:
             raise InputError(
-                "Settings cannot be searched: use a sensor without lags, "
-                "and name what to maximize or minimize."
+                "Settings cannot be searched: name what to maximize or minimize."
             )
+        if settings.lags:
+            self._require_format_4("settings_front")
         vary = self.inputs_ if vary is None else as_list(vary)
         plant = Plant(
-            self.predict, self.inputs_, self.targets_, settings.seed, settings.progress
+            self._fitted.at_settings,
+            self.inputs_,
+            self.targets_,
+            settings.seed,
+            settings.progress,
         )
         limits = {} if constraints is None else constraints
         return plant.front(table, maximize, minimize, vary, limits, n_trials, weights)
 
     def _fitted_state(self) -> dict[str, Any]:
-        return {
-            "inputs": asdict(self._inputs),
-            "history": self._history and asdict(self._history),
-            "scales": asdict(self._scales),
-            "team": team_as_plain(self._team),
-        }
+        return self._fitted.as_plain()
 
     def _restore(self, state: dict[str, Any]) -> None:
-        inputs = dict(state["inputs"])
-        inputs["encoder"] = Encoder(**inputs["encoder"])
-        if inputs.get("region"):
-            inputs["region"] = Region(**inputs["region"])
-        self._inputs = Inputs(**inputs)
-        self._history = History() if self._inputs.lags else None
-        if state.get("history"):
-            self._history = History.from_plain(state["history"])
-        self._scales = Scales(**state["scales"])
-        self._team = team_from_plain(state["team"])
+        self._fitted = FittedSensor.from_plain(state)

@@ -1,4 +1,4 @@
-"""The soft sensor's arguments, and the search space that they describe."""
+"""The soft sensor's arguments."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -6,13 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import pandas as pd
-from optuna.distributions import BaseDistribution
 
-from ssa_lib.errors import InputError, require_choice, require_count
-from ssa_lib.models.family import Family
+from ssa_lib.errors import InputError, require_choice, require_count, require_coverage
 from ssa_lib.models.registry import ModelChoice
 from ssa_lib.models.svr import SVRFamily
-from ssa_lib.pipeline.space import with_changes
 
 FEWEST_ROWS = 20  # to learn from
 
@@ -22,15 +19,16 @@ class SensorSettings:
     """The arguments of `SoftSensor`, which documents them."""
 
     target: Any
-    model: ModelChoice = "svr"
+    model: ModelChoice | None = None
     _: KW_ONLY
     group: Any = None
     inputs: Sequence[Any] | None = None
-    lags: int = 0
+    lags: int | None = None
     shuffle: bool = False
     regimes: int | None = None
     blend: bool = True
     weights: Sequence[float] | None = None
+    coverage: float = 0.9
     sparrow_start: bool = False
     space: Mapping[str, Any] | None = None
     search_rows: int = SVRFamily.trial_rows
@@ -53,10 +51,13 @@ def as_list(names: Any) -> list[Any]:
 def check_arguments(settings: SensorSettings) -> None:
     """Refuse arguments that no data could make right."""
     require_choice("shuffle", settings.shuffle, [False, True])
-    require_count("lags", settings.lags, least=0)
+    if settings.lags is not None:
+        require_count("lags", settings.lags, least=0)
     require_count("search_rows", settings.search_rows, FEWEST_ROWS)
     require_count("epochs", settings.epochs)
-    misplaced_regimes = settings.regimes is not None and settings.model != "svr"
+    require_coverage(settings.coverage)
+    has_svr = settings.model in (None, "svr")
+    misplaced_regimes = settings.regimes is not None and not has_svr
     misplaced_start = settings.sparrow_start and settings.model != "bp"
     if misplaced_regimes or misplaced_start:
         raise InputError(
@@ -65,11 +66,8 @@ def check_arguments(settings: SensorSettings) -> None:
         )
 
 
-def search_space(
-    settings: SensorSettings, family: Family
-) -> dict[str, BaseDistribution]:
-    """The family's space, with the user's changes."""
-    changes = settings.space
-    if settings.regimes is not None:
-        changes = {**(changes or {}), "regimes": settings.regimes}
-    return with_changes(family.space, changes, family.accepts)
+def changes_of(settings: SensorSettings) -> Mapping[str, Any] | None:
+    """What the user has changed in the search space."""
+    if settings.regimes is None:
+        return settings.space
+    return {**(settings.space or {}), "regimes": settings.regimes}

@@ -20,6 +20,7 @@ def _findings(target: object, rows: pd.DataFrame, grouped: bool) -> list[str]:
     """One target's result against the best of the simple models."""
     names = {
         "PLS": "PLS",
+        "dynamic PLS": "dynamic PLS",
         "default SVR": "the default SVR",
         "mean trajectory": "the mean trajectory" if grouped else "the mean",
     }
@@ -30,7 +31,8 @@ def _findings(target: object, rows: pd.DataFrame, grouped: bool) -> list[str]:
         overlap = max(len(batch) for batch in batches)
 
     actual = rows["actual"]
-    rival = min(names, key=lambda name: score(actual, rows[name])["rmse"])
+    rivals = [name for name in names if name in rows]
+    rival = min(rivals, key=lambda name: score(actual, rows[name])["rmse"])
     outcome = against(names[rival], actual, rows["tuned"], rows[rival], overlap)
     r2 = score(actual, rows["tuned"])["r2"]
     fit = f"an R² of {r2:.3f}" if pd.notna(r2) else "no R², as the test is constant"
@@ -54,7 +56,7 @@ def _cautions(test: pd.DataFrame, n_inputs: int, settings: SensorSettings) -> li
             "So few batches make a rough test: "
             "another choice of them may give quite different scores."
         )
-    if grouped and not settings.lags:
+    if grouped and settings.model is not None and not settings.lags:
         lines.append(
             "If the target builds up during a batch, try lags=1, "
             "which adds each input's total so far."

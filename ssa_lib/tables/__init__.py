@@ -5,7 +5,7 @@ from ssa_lib.tables.columns import find_column, target_column
 from ssa_lib.tables.encoder import Encoder
 from ssa_lib.tables.export import write_csv
 from ssa_lib.tables.grid import Grid
-from ssa_lib.tables.laboratory import REPORTED, join_lab
+from ssa_lib.tables.laboratory import REPORTED, join_lab, join_lab_file
 from ssa_lib.tables.reader import load_dataset, read_table
 from ssa_lib.tables.repairs import fill_short_gaps, repair_outliers
 from ssa_lib.tables.stacks import require_one_series
@@ -18,6 +18,7 @@ __all__ = [
     "fill_short_gaps",
     "find_column",
     "join_lab",
+    "join_lab_file",
     "load_dataset",
     "read_table",
     "repair_outliers",

@@ -150,19 +150,28 @@ class Encoder:
         Missing stays NaN; a category not seen in training is all zeros.
         """
         names: list[Hashable] = []
+        for label in self.columns:
+            if label in self.categories:
+                names += [f"{label}={each}" for each in self.categories[label]]
+            else:
+                names.append(label)
+        values = self.numbers(frame, refuse_text=True)
+        return pd.DataFrame(values, index=frame.index, columns=names)
+
+    def numbers(self, frame: pd.DataFrame, refuse_text: bool = False) -> np.ndarray:
+        """As `transform`, but a bare array, in which text among numbers is missing."""
         columns = []
         for label in self.columns:
             found = _own_label(frame, label)
             if label in self.categories:
                 cells = _categories(frame[found], self.categories[label])
                 for category in self.categories[label]:
-                    names.append(f"{label}={category}")
                     columns.append(np.where(cells.isna(), np.nan, cells == category))
-            else:
-                names.append(label)
+            elif refuse_text:
                 columns.append(number_column(frame, found))
-        values = np.reshape(columns, (len(names), len(frame))).T
-        return pd.DataFrame(values, index=frame.index, columns=names, dtype=float)
+            else:
+                columns.append(split_numbers(frame[found])[0])
+        return np.array(columns, float).reshape(len(columns), len(frame)).T
 
 
 def _own_label(frame: pd.DataFrame, label: Hashable) -> Hashable:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import find_column, split_numbers
+from ssa_lib.tables.columns import bare_name, find_column, split_numbers
 from ssa_lib.tables.labels import label_of
 from ssa_lib.tables.numbers import as_float, decimal_mark
+from ssa_lib.tables.reader import read_table
 from ssa_lib.tables.times import read_time
 
 REPORTED = "reported"  # the column that says when a row's results became known
@@ -93,6 +94,29 @@ def join_lab(
         joined = joined.sort_index(kind="stable")
     joined.attrs = readings.attrs
     return joined
+
+
+def join_lab_file(
+    readings: pd.DataFrame,
+    targets: list[Any],
+    group: Any,
+    lab: str,
+    sampled: str,
+    reported: str | None = None,
+) -> pd.DataFrame:
+    """`join_lab` for the targets in the file `lab`, whose clock is the readings'."""
+    reading = readings.attrs.get("reading", {})
+    clock = {
+        name: reading[name] for name in ("dayfirst", "timezone") if name in reading
+    }
+    table = read_table(lab, time=sampled, **clock)
+    wanted = {bare_name(name) for name in [*targets, group, reported] if name}
+    columns = [label for label in table if bare_name(label) in wanted]
+    if not any(bare_name(name) in map(bare_name, columns) for name in targets):
+        raise InputError(
+            f"{lab} has none of the targets {targets}: its columns are {list(table)}."
+        )
+    return join_lab(readings, table[columns], table.index.name, reported, group)
 
 
 def _by_time(readings: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,143 @@
+"""The default task: a search over families and memories, whose best are blended."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna.distributions import (
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from optuna.trial import FrozenTrial
+
+from ssa_lib.models.family import Params, Space
+from ssa_lib.models.registry import FAMILIES
+from ssa_lib.models.svr import SVRFamily
+from ssa_lib.pipeline.blend import BlendObjective, best_of_each, blend
+from ssa_lib.pipeline.jobs import Jobs
+from ssa_lib.pipeline.selection import SEARCHED, Selection, ranking
+from ssa_lib.pipeline.space import untuned, with_changes
+from ssa_lib.sensors.memory import KINDS
+from ssa_lib.sensors.settings import changes_of
+from ssa_lib.sensors.task import SensorTask
+
+BLENDED = {name: FAMILIES[name] for name in ("linear", "svr", "boosting")}
+_USUAL = BLENDED["svr"].usual | {"trees": 100, "depth": 6, "penalty": 0.01}
+_USUAL |= {"memory": "none", "reach": 64, "totals": True}
+_STARTS: list[Params] = [  # the first trials: each family without memory, and with it
+    {"family": "linear"},
+    {"family": "svr", "C": 3.0, "gamma": 0.5, "relevance": 0.3},
+    {"family": "boosting"},
+    {"family": "linear", "memory": "exponential"},
+    {"family": "boosting", "memory": "exponential", "trend": 1.0, "depth": 4},
+    {"family": "svr", "memory": "exponential", "trend": 1.0, "gamma": 0.3},
+    {"family": "linear", "memory": "lags", "reach": 16, "penalty": 0.1},
+    {"family": "linear", "penalty": 1e-5},
+    {"family": "linear", "memory": "blocks", "reach": 32, "penalty": 0.1},
+    {"family": "linear", "memory": "exponential", "reach": 16, "penalty": 1e-4},
+    {"family": "linear", "penalty": 1.0},
+]
+_WORTH_REMEMBERING = 0.95  # of the least MSE without memory, which needs no history
+_STRETCHES = 10  # of the validation rows, whose mean errors are compared
+
+
+def evidence(errors: np.ndarray) -> float:
+    """Roughly how many independent values some errors in a row are worth.
+
+    The mean of n independent errors has 1/n of their variance. If errors drift, the
+    means of stretches vary more than that.
+    """
+    errors = errors[np.isfinite(errors)]
+    stretches = np.array_split(errors, min(_STRETCHES, len(errors)))
+    between = np.var([stretch.mean() for stretch in stretches])
+    if between == 0:
+        return len(errors)
+    return min(len(errors), len(stretches) * errors.var() / between)
+
+
+def parameters_read(params: Params) -> list[str]:
+    """Those of a trial's parameters that make a difference to it."""
+    family = params["family"]
+    names = ["memory", "totals", *BLENDED[family].space]
+    if params.get("memory") != "none":
+        names.insert(1, "reach")
+    if family != "linear":
+        names += ["trend", "penalty"]
+    return list(dict.fromkeys(names))
+
+
+def _remembers(trial: FrozenTrial) -> bool:
+    params = trial.params
+    return params.get("memory", "none") != "none" or params.get("totals", False)
+
+
+def finalists(study: optuna.Study) -> list[FrozenTrial]:
+    """The best trial of each family without memory and, if memory pays, with it."""
+    best_first = ranking(study)
+    plain = [trial for trial in best_first if not _remembers(trial)]
+    others = [trial for trial in best_first if _remembers(trial)]
+    if plain and others:
+        gain = others[0].user_attrs["error"] / plain[0].user_attrs["error"]
+        others = others if gain < _WORTH_REMEMBERING else []
+    return best_of_each(plain) + best_of_each(others)
+
+
+class BlendTask(SensorTask):
+    """No model was named, so the sparrows choose the family and its memory."""
+
+    def _choose_model(self) -> None:
+        self.family = BLENDED["linear"]  # the first trial's
+        self.fixed = {}
+        if self.settings.lags is None:
+            self.memory = self.plant.longest_memory()
+        changes = changes_of(self.settings)
+        self.space = with_changes(self._default_space(), changes, lambda _: False)
+        self.starts = []
+        for start in _STARTS:
+            usual = _USUAL | {"totals": "memory" in start} | start
+            if (params := untuned(self.space, usual)) not in self.starts:
+                self.starts.append(params)
+
+    def _default_space(self) -> Space:
+        space = {
+            "family": CategoricalDistribution(list(BLENDED)),
+            "penalty": FloatDistribution(1e-6, 10, log=True),  # for each row
+            **BLENDED["svr"].space,
+            "trees": IntDistribution(20, 200, log=True),
+            "depth": BLENDED["boosting"].space["depth"],
+        }
+        if self.settings.lags is None and self.memory.reach:
+            space["memory"] = CategoricalDistribution(KINDS)
+            space["reach"] = IntDistribution(1, self.memory.reach, log=True)
+            if self.memory.totals:
+                space["totals"] = CategoricalDistribution([False, True])
+        return space
+
+    def objective(self) -> BlendObjective:
+        search = self.search
+        svr = SVRFamily()
+        svr.trial_rows = self.settings.search_rows
+        return BlendObjective(
+            BLENDED | {"svr": svr},
+            self.validation,
+            self.validated,
+            self.measure,
+            self.fixed,
+            search.seed,
+            search.with_size,
+        )
+
+    def select(self, study: optuna.Study, objective: Any, jobs: Jobs) -> Selection:
+        trials = finalists(study) if self.settings.blend else ranking(study)[:1]
+        best = objective.member(ranking(study)[0].params)
+        errors = objective.estimates(best)[0] - objective.actual
+        n_independent = np.array([evidence(each) for each in errors.T])
+        selection = blend(trials, replace(objective, quick=False), jobs, n_independent)
+        team = selection.teams[SEARCHED]
+        self.memory = self.memory.enough_for([member.params for member in team])
+        return replace(selection, teams={SEARCHED: team})
+
+    def model_fingerprint(self) -> str:
+        return "a blend of families"

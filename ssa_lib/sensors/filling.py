@@ -1,0 +1,78 @@
+"""The likeliest values of what a row lacks, given all that it has.
+
+The columns are taken to be jointly normal. So a missing reading follows from the other
+inputs and its own past, and an absent past from the present.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, solve_triangular
+
+from ssa_lib.models.geometry import evenly
+
+_MOST_ROWS = 4000
+_ROUNDS = 2  # of filling the rows and learning from them
+_NOISE = 1e-3  # of a column's variance, so that a copied column does no harm
+_DRAWS = 8
+
+
+@dataclass
+class Filler:
+    mean: np.ndarray
+    spread: np.ndarray
+    precision: np.ndarray  # the inverse of the columns' correlation matrix
+
+    @staticmethod
+    def sample(rows: np.ndarray) -> np.ndarray:
+        """As many of these rows as are worth learning from."""
+        return np.sort(evenly(rows)[:_MOST_ROWS])
+
+    @classmethod
+    def fit(cls, x: np.ndarray) -> Self:
+        from sklearn.covariance import oas
+
+        rows = np.ma.masked_invalid(x)
+        spread = np.where(rows.ptp(axis=0).filled(0) > 0, rows.std(axis=0).data, 1)
+        identity = np.eye(x.shape[1])
+        self = cls(rows.mean(axis=0).filled(0), spread, identity)
+        for _ in range(_ROUNDS):
+            scaled = (self.fill(rows.data) - self.mean) / self.spread
+            correlation, _ = oas(scaled, assume_centered=True)
+            self.precision = np.linalg.inv(correlation + _NOISE * identity)
+        return self
+
+    def _gaps(
+        self, x: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Rows that lack the same columns, those, and the root of their precision."""
+        missing = np.isnan(x)
+        alike: dict[bytes, list[int]] = {}
+        for row in np.flatnonzero(missing.any(axis=1)).tolist():
+            alike.setdefault(missing[row].tobytes(), []).append(row)
+        for rows in alike.values():
+            columns = np.flatnonzero(missing[rows[0]])
+            root = cholesky(self.precision[np.ix_(columns, columns)])
+            yield np.array(rows), columns, root
+
+    def fill(self, x: np.ndarray) -> np.ndarray:
+        """The rows, with the expected value in place of each NaN."""
+        filled = x.copy()
+        for rows, columns, root in self._gaps(x):
+            present = np.nan_to_num((x[rows] - self.mean) / self.spread)
+            expected = -cho_solve((root, False), self.precision[columns] @ present.T).T
+            expected = self.mean[columns] + self.spread[columns] * expected
+            filled[rows[:, None], columns] = expected
+        return filled
+
+    def deviations(self, x: np.ndarray) -> np.ndarray:
+        """Draws of how far the truth may lie from `fill`: (draw, row, column)."""
+        draws = np.random.default_rng(0).normal(size=(x.shape[1], _DRAWS))
+        draws /= np.sqrt(np.mean(draws**2, axis=1, keepdims=True))
+        deviations = np.zeros((_DRAWS, *x.shape))
+        for rows, columns, root in self._gaps(x):
+            drawn = self.spread[columns] * solve_triangular(root, draws[columns]).T
+            deviations[:, rows[:, None], columns] = drawn[:, None]
+        return deviations

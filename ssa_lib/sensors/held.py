@@ -1,0 +1,22 @@
+"""A laboratory value that a logger repeats until the next one comes counts once."""
+
+import numpy as np
+import pandas as pd
+
+_MANY_ROWS = 3  # two equal values in a row may be chance, or rounding
+
+
+def counted_once(values: np.ndarray, batches: np.ndarray) -> np.ndarray:
+    """Blanks in place of the repeats, if most values stay for many rows.
+
+    A value that belongs to a whole batch is left: batches are counted, not their rows.
+    """
+    measured = pd.Series(values).dropna()
+    by_batch = measured.groupby(batches[measured.index])
+    is_new = by_batch.diff() != 0
+    stays = is_new.groupby(batches[measured.index]).cumsum()
+    lengths = stays.groupby([batches[measured.index], stays]).size()
+    per_batch = lengths.groupby(level=0).size()
+    if lengths.median() < _MANY_ROWS or per_batch.median() == 1:
+        return values
+    return measured[is_new].reindex(range(len(values))).to_numpy()

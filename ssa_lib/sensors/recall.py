@@ -1,0 +1,89 @@
+"""From readings and their history to the columns that a sensor's models read."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.forecasting.sound import sound_range
+from ssa_lib.sensors.filling import Filler
+from ssa_lib.sensors.history import Located, Piece
+from ssa_lib.sensors.memory import Memory, totals
+
+ABSENT = "earlier rows are absent or at another step"
+UNPLACED = "its time or batch is missing or repeated"
+UNKNOWN_START = "the first row given is taken for the batch's start"
+_TIMES_SEEN = 3  # a glitch does not recur
+
+
+@dataclass
+class Recall:
+    """A memory, the readings that it believes, and a way to fill its gaps."""
+
+    memory: Memory
+    believed: np.ndarray  # each input's lowest and highest reading that is not a fault
+    filler: Filler | None = None  # a sensor that was saved in format 3 has none
+
+    @classmethod
+    def fit(cls, memory: Memory, located: Located, rows: np.ndarray) -> Self:
+        """Learn from these rows of a table."""
+        believed = sound_range(pd.DataFrame(located.readings[rows]), _TIMES_SEEN)
+        hardly_varies = believed[0] == believed[1]
+        believed[:, hardly_varies] = [[-np.inf], [np.inf]]
+        self = cls(memory, believed)
+        x, _ = self.read(located, Filler.sample(rows))
+        self.filler = Filler.fit(x)
+        return self
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        """The reverse of `dataclasses.asdict`."""
+        filler = plain["filler"] and Filler(**plain["filler"])
+        return cls(Memory(**plain["memory"]), plain["believed"], filler)
+
+    def _sound(self, readings: np.ndarray) -> np.ndarray:
+        """Or one wild reading would spoil every row that remembers it."""
+        low, high = self.believed
+        return np.where((low <= readings) & (readings <= high), readings, np.nan)
+
+    def read(self, located: Located, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For some rows of a table: their blocks side by side, and what each lacks."""
+        memory = self.memory
+        readings = located.readings
+        blocks = np.full((len(rows), memory.n_blocks, readings.shape[1]), np.nan)
+        lacking = np.full(len(rows), "", object)
+        if memory.n_blocks > 1:
+            lacking[:] = UNPLACED
+            for piece in located.pieces(rows, memory.reach):
+                blocks[piece.rows], lacking[piece.rows] = self._of(
+                    piece, located.grouped
+                )
+        blocks[:, 0] = self._sound(readings[rows])
+        return blocks.reshape(len(rows), -1), lacking
+
+    def _of(self, piece: Piece, grouped: bool) -> tuple[np.ndarray, np.ndarray]:
+        """A column of ones goes along with the readings, and shows the absent rows."""
+        memory = self.memory
+        _, run, positions, steps = piece
+        readings = np.column_stack([self._sound(run.readings), np.ones(len(steps))])
+        if grouped and steps[0] == 0:  # before a batch starts, it is as it starts
+            before = np.arange(-memory.reach, 0)
+            padded = np.vstack([readings[np.zeros_like(before)], readings])
+            later = positions + memory.reach
+            blocks = memory.recall(np.append(before, steps), padded, later)
+        else:
+            blocks = memory.recall(steps, readings, positions)
+        absent = np.isnan(blocks[:, :, -1]).any(axis=1)
+        if memory.totals:
+            blocks = np.hstack([blocks, totals(steps, readings)[positions, None]])
+            absent |= steps[positions] > positions
+        usual = UNKNOWN_START if grouped and np.isnan(run.late) else ""
+        return blocks[:, :, :-1], np.where(absent, ABSENT, usual)
+
+    def fill(self, x: np.ndarray) -> np.ndarray:
+        return self.filler.fill(x) if self.filler else x
+
+    def filled(self, located: Located, rows: np.ndarray) -> np.ndarray:
+        x, _ = self.read(located, rows)
+        return self.fill(x)
