@@ -54,3 +54,13 @@ def attention(params, input_shape, horizon):
 ATTENTION_SPACE = {"heads": IntDistribution(1, 3), "learning_rate": 0.01}
 TREES = ExtraTreesRegressor(10)
 TREES_SPACE = {"max_depth": IntDistribution(2, 8)}
+
+
+def delayed_plant(rows=800):
+    """`y` follows the heat now, and the feed five rows before. Its noise is 0.1."""
+    rng = np.random.default_rng(0)
+    times = pd.date_range("2024-01-01", periods=rows, freq="h", name="time")
+    table = pd.DataFrame(rng.normal(size=(rows, 3)), times, ["feed", "heat", "idle"])
+    table["twin"] = table["heat"] + rng.normal(0, 0.2, rows)
+    y = table["feed"].shift(5, fill_value=0) + table["heat"] / 2
+    return table.assign(y=y + rng.normal(0, 0.1, rows))

@@ -55,9 +55,10 @@ def assert_right(result, rows):
     assert set(result["flag"]) == {""}
 
 
-def assert_no_estimate(result):
-    assert result["y"].isna().all()
+def assert_in_doubt(result):
+    """The fit is exact, so all the width comes from what is absent."""
     assert set(result["flag"]) == {ABSENT}
+    assert (result["y_upper"] - result["y_lower"] > 0.5).all()
 
 
 @pytest.mark.parametrize("group", [None, "batch"])
@@ -74,32 +75,34 @@ def test_row_by_row_equals_the_whole_file(clock, group):
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
-def test_absent_rows_and_another_step_give_no_estimate(clock):
+def test_absent_rows_and_another_step_are_flagged(clock):
     table = CLOCKS[clock](process())
     sensor = fit(table)
     new = table.iloc[KNOWN:]
-    assert_no_estimate(deepcopy(sensor).predict(new.tail(1)))
-    assert_no_estimate(deepcopy(sensor).predict(new.iloc[1::2]))
+    assert_in_doubt(deepcopy(sensor).predict(new.tail(1)))
+    assert_in_doubt(deepcopy(sensor).predict(new.iloc[2::3]).iloc[1:])
+    assert set(deepcopy(sensor).predict(new.iloc[1::2])["flag"]) == {ABSENT}
     result = sensor.predict(new.drop(new.index[10]))
-    assert_no_estimate(result.iloc[10:12])
+    assert set(result["flag"].iloc[10:12]) == {ABSENT}
+    assert_in_doubt(result.iloc[[11]])  # which lacks the row that matters
     assert_right(result.iloc[12:], new.iloc[13:])
 
 
-def test_a_shorter_step_gives_no_estimate():
+def test_a_shorter_step_is_flagged():
     table = process().set_axis(HOURS)
     quick = pd.date_range(HOURS[KNOWN], periods=9, freq="10min")
     result = fit(table).predict(table.iloc[KNOWN:].head(9).set_axis(quick))
-    assert_no_estimate(result.iloc[1:])
+    assert_in_doubt(result.iloc[1:])
 
 
 def test_an_age_shows_what_a_batch_lacks():
     table = process("batch").assign(age=ROWS % LENGTH / 2)
     sensor = fit(table, "batch")
     last = table.tail(LENGTH).reset_index(drop=True)
-    assert_no_estimate(sensor.predict(last.tail(5)))
-    assert_no_estimate(sensor.predict(last.drop(range(3, 9))).iloc[3:])
+    assert_in_doubt(sensor.predict(last.tail(5)))
+    assert_in_doubt(sensor.predict(last.drop(range(3, 9))).iloc[3:])
     flags = sensor.predict(last.drop(3))["flag"].tolist()
-    assert flags[2:6] == ["", ABSENT, ABSENT, SHORT_TOTALS]
+    assert flags[2:6] == ["", ABSENT, ABSENT, ABSENT]
     assert_right(sensor.predict(last), last)
 
 
@@ -114,11 +117,11 @@ def test_with_no_age_a_batch_may_have_begun_earlier(clock):
 def test_another_file_does_not_borrow_the_history_of_the_first():
     sensor = fit(process())
     other = process(seed=1)
-    assert_no_estimate(sensor.predict(other.iloc[[50]]))
+    assert_in_doubt(sensor.predict(other.iloc[[50]]))
     assert_right(sensor.predict(other).iloc[2:], other.iloc[2:])
 
 
-def test_a_long_blank_is_absent_and_a_row_counts_once():
+def test_a_row_counts_once_and_needs_its_time():
     table = process("batch").set_axis(HOURS)
     sensor = fit(table, "batch")
     new = table.iloc[KNOWN:].head(LENGTH).copy()
@@ -126,17 +129,37 @@ def test_a_long_blank_is_absent_and_a_row_counts_once():
     assert_right(sensor.predict(twice), twice)
     clash = twice.assign(feed=[1.1, 1.2, 1.3, 1.4])
     assert sensor.predict(clash)["flag"].iloc[2] == UNPLACED
-    new.loc[new.index[4:9], "feed"] = np.nan
-    assert_no_estimate(sensor.predict(new).iloc[9:])
-    with pytest.raises(ssa.InputError, match="no times"):
-        sensor.predict(new.reset_index(drop=True))
+    for unplaced in (new.reset_index(drop=True), new.drop(columns="batch")):
+        assert set(sensor.predict(unplaced)["flag"]) == {UNPLACED}
 
 
-def test_rows_after_a_gap_are_not_learnt_from():
-    table = process().set_axis(HOURS).drop(HOURS[50:60])
+@pytest.mark.parametrize("reading", [np.nan, "Bad Input", 1e30])
+def test_a_bad_reading_widens_only_the_rows_that_need_it(reading):
+    table = process().set_axis(HOURS)
+    new = table.iloc[KNOWN:].astype({"feed": object})
+    new.loc[new.index[4], "feed"] = reading
+    result = fit(table).predict(new)
+    assert np.flatnonzero(result["flag"] != "").tolist() == [4]
+    assert np.flatnonzero(result["y_upper"] - result["y_lower"] > 0.5).tolist() == [6]
+    assert result["y"].between(0.99, 2.01).all()
+
+
+def test_a_correction_keeps_the_other_rows():
+    table = process().set_axis(HOURS)
     sensor = fit(table)
-    assert sensor.parts_.iloc[49:53].eq("not used").tolist() == [0, 1, 1, 0]
-    assert_right(sensor.predict(table.iloc[KNOWN:]), table.iloc[KNOWN:])
+    sensor.predict(table.iloc[[KNOWN - 2]].assign(feed=1.25))
+    result = sensor.predict(table.iloc[KNOWN:])
+    assert result["y"].iloc[0] == pytest.approx(1.25)
+    assert_right(result.iloc[1:], table.iloc[KNOWN + 1 :])
+
+
+def test_a_frozen_tag_is_flagged_but_not_a_set_point():
+    table = process().assign(valve=ROWS // 30 % 2)
+    sensor = fit(table, inputs=["feed", "valve"], lags=0)
+    new = table.iloc[KNOWN:].assign(valve=0)
+    new.loc[new.index[10:30], "feed"] = 1.5
+    flags = pd.concat(sensor.predict(new.iloc[[row]]) for row in range(40))["flag"]
+    assert flags.tolist() == [""] * 17 + ["frozen: feed"] * 13 + [""] * 10
 
 
 @pytest.mark.parametrize("group", [None, "batch"])
@@ -145,7 +168,10 @@ def test_the_history_is_bounded_and_is_saved(group, tmp_path, monkeypatch):
     table = process(group).assign(age=ROWS % LENGTH).set_axis(SHIFTS)
     sensor = fit(table, group)
     sensor.predict(table.iloc[KNOWN:-5])
-    assert sum(len(run.places) for run in sensor._history.runs.values()) < 2 * LENGTH
+    assert (
+        sum(len(run.places) for run in sensor._fitted.history.runs.values())
+        < 2 * LENGTH
+    )
     sensor.save(tmp_path)
     assert_right(ssa.load(tmp_path).predict(table.tail()), table.tail())
 

@@ -77,7 +77,7 @@ class BoostingFamily(Family):
             max_leaf_nodes=_MOST_LEAVES,
             min_samples_leaf=max(_SMALLEST_LEAF, int(_LEAF_SHARE * len(examples.y))),
             max_features=_COLUMNS_TRIED,
-            max_bins=_BINS,
+            max_bins=params.get("bins", _BINS),
             early_stopping=False,
             random_state=seed,
         )

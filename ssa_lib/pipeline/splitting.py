@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from numbers import Real
 
 import numpy as np
-from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit
+from sklearn.model_selection import KFold, PredefinedSplit, TimeSeriesSplit
 
 from ssa_lib.errors import InputError
 
 SHARES = (0.7, 0.15, 0.15)
 Split = tuple[np.ndarray, np.ndarray]  # the rows to learn from, and the rows held out
 _FOLDS = 4
+_STRETCHES = 5
 _FOLDS_IN_TIME = 3
 _BLOCKS_IN_TIME = 5  # so the first fold has two fifths of the rows to learn from
 _ROUNDING = 1e-6
@@ -54,6 +55,12 @@ def folds_in_time(rows: np.ndarray) -> list[Split]:
     """Folds that validate only on rows that come after those they learn from."""
     splitter = TimeSeriesSplit(_FOLDS_IN_TIME, test_size=len(rows) // _BLOCKS_IN_TIME)
     return [(rows[early], rows[late]) for early, late in splitter.split(rows)]
+
+
+def folds_of_stretches(rows: np.ndarray) -> list[Split]:
+    """Folds that each validate on a stretch of rows, and learn from those around it."""
+    splitter = KFold(_STRETCHES)
+    return [(rows[kept], rows[held]) for kept, held in splitter.split(rows)]
 
 
 def folds_of_units(rows: np.ndarray, units: np.ndarray) -> list[Split]:

@@ -17,7 +17,7 @@ _LEARNT_ROWS = 5000
 
 def baseline_estimates(plant: PlantTable, columns: Columns) -> dict[str, np.ndarray]:
     """Each baseline's estimates for the test rows."""
-    splits = plant.folds(cross_validated=True)
+    splits = plant.folds()
     folds = [columns.fold(each, _VALIDATED_ROWS, _VALIDATED_ROWS) for each in splits]
     test = columns.fold((plant.development, plant.test), _LEARNT_ROWS)
     reach = columns.recall.memory.reach

@@ -1,5 +1,6 @@
 """The default task: a search over families and memories, whose best are blended."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from optuna.trial import FrozenTrial
 
 from ssa_lib.models.family import Params, Space
 from ssa_lib.models.registry import FAMILIES
-from ssa_lib.models.svr import SVRFamily
+from ssa_lib.pipeline import splitting
 from ssa_lib.pipeline.blend import BlendObjective, best_of_each, blend
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.selection import SEARCHED, Selection, ranking
@@ -25,7 +26,7 @@ from ssa_lib.sensors.task import SensorTask
 
 BLENDED = {name: FAMILIES[name] for name in ("linear", "svr", "boosting")}
 _USUAL = BLENDED["svr"].usual | {"trees": 100, "depth": 6, "penalty": 0.01}
-_USUAL |= {"memory": "none", "reach": 64, "totals": True}
+_USUAL |= {"memory": "none", "reach": 64, "totals": True, "clipped": False}
 _STARTS: list[Params] = [  # the first trials: each family without memory, and with it
     {"family": "linear"},
     {"family": "svr", "C": 3.0, "gamma": 0.5, "relevance": 0.3},
@@ -35,32 +36,19 @@ _STARTS: list[Params] = [  # the first trials: each family without memory, and w
     {"family": "svr", "memory": "exponential", "trend": 1.0, "gamma": 0.3},
     {"family": "linear", "memory": "lags", "reach": 16, "penalty": 0.1},
     {"family": "linear", "penalty": 1e-5},
-    {"family": "linear", "memory": "blocks", "reach": 32, "penalty": 0.1},
+    {"family": "linear", "memory": "blocks", "reach": 32, "clipped": True},
     {"family": "linear", "memory": "exponential", "reach": 16, "penalty": 1e-4},
-    {"family": "linear", "penalty": 1.0},
+    {"family": "linear", "penalty": 1.0, "clipped": True},
 ]
 _WORTH_REMEMBERING = 0.95  # of the least MSE without memory, which needs no history
-_STRETCHES = 10  # of the validation rows, whose mean errors are compared
-
-
-def evidence(errors: np.ndarray) -> float:
-    """Roughly how many independent values some errors in a row are worth.
-
-    The mean of n independent errors has 1/n of their variance. If errors drift, the
-    means of stretches vary more than that.
-    """
-    errors = errors[np.isfinite(errors)]
-    stretches = np.array_split(errors, min(_STRETCHES, len(errors)))
-    between = np.var([stretch.mean() for stretch in stretches])
-    if between == 0:
-        return len(errors)
-    return min(len(errors), len(stretches) * errors.var() / between)
+_TRIAL_ROWS = 3000
+_BINS = 255  # for boosting: a plant has few inputs, and their detail counts
 
 
 def parameters_read(params: Params) -> list[str]:
     """Those of a trial's parameters that make a difference to it."""
     family = params["family"]
-    names = ["memory", "totals", *BLENDED[family].space]
+    names = ["memory", "totals", "clipped", *BLENDED[family].space]
     if params.get("memory") != "none":
         names.insert(1, "reach")
     if family != "linear":
@@ -87,9 +75,13 @@ def finalists(study: optuna.Study) -> list[FrozenTrial]:
 class BlendTask(SensorTask):
     """No model was named, so the sparrows choose the family and its memory."""
 
+    validation_rows = 900
+
     def _choose_model(self) -> None:
         self.family = BLENDED["linear"]  # the first trial's
-        self.fixed = {}
+        # A sensor reads no earlier target, so validation may learn from later rows.
+        self.folds = self.plant.folds(of_ordered_rows=splitting.folds_of_stretches)
+        self.fixed = {"bins": _BINS}
         if self.settings.lags is None:
             self.memory = self.plant.longest_memory()
         changes = changes_of(self.settings)
@@ -104,6 +96,7 @@ class BlendTask(SensorTask):
         space = {
             "family": CategoricalDistribution(list(BLENDED)),
             "penalty": FloatDistribution(1e-6, 10, log=True),  # for each row
+            "clipped": CategoricalDistribution([False, True]),
             **BLENDED["svr"].space,
             "trees": IntDistribution(20, 200, log=True),
             "depth": BLENDED["boosting"].space["depth"],
@@ -117,10 +110,14 @@ class BlendTask(SensorTask):
 
     def objective(self) -> BlendObjective:
         search = self.search
-        svr = SVRFamily()
-        svr.trial_rows = self.settings.search_rows
+        families = deepcopy(BLENDED)
+        for name, family in families.items():
+            family.trial_rows = (
+                self.settings.search_rows if name == "svr" else _TRIAL_ROWS
+            )
+            family.trust = 1.0  # on a plant, a line may stray as far as any model
         return BlendObjective(
-            BLENDED | {"svr": svr},
+            families,
             self.validation,
             self.validated,
             self.measure,
@@ -131,10 +128,8 @@ class BlendTask(SensorTask):
 
     def select(self, study: optuna.Study, objective: Any, jobs: Jobs) -> Selection:
         trials = finalists(study) if self.settings.blend else ranking(study)[:1]
-        best = objective.member(ranking(study)[0].params)
-        errors = objective.estimates(best)[0] - objective.actual
-        n_independent = np.array([evidence(each) for each in errors.T])
-        selection = blend(trials, replace(objective, quick=False), jobs, n_independent)
+        evidence = np.isfinite(self.validated).sum(axis=0)
+        selection = blend(trials, replace(objective, quick=False), jobs, evidence)
         team = selection.teams[SEARCHED]
         self.memory = self.memory.enough_for([member.params for member in team])
         return replace(selection, teams={SEARCHED: team})

@@ -14,6 +14,7 @@ from ssa_lib.tables import Encoder
 
 NEW_COMBINATION = "a new combination of the inputs"
 _NAMES_IN_A_FLAG = 3
+_RESTING = 0.8  # of its rows repeat the last, in a set point or a valve that is shut
 
 
 @dataclass
@@ -28,7 +29,10 @@ class Experience:
     def fit(cls, readings: np.ndarray, filled: np.ndarray) -> Self:
         """From all `readings`, and those that were learnt from, with gaps filled."""
         limits = np.array([np.nanmin(readings, axis=0), np.nanmax(readings, axis=0)])
-        return cls(limits, Region.fit(filled), sound_stalls(pd.DataFrame(readings)))
+        stalls = sound_stalls(pd.DataFrame(readings))
+        repeats = np.diff(readings, axis=0) == 0
+        stalls[repeats.mean(axis=0) > _RESTING] = np.inf
+        return cls(limits, Region.fit(filled), stalls)
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:

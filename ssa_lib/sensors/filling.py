@@ -59,20 +59,21 @@ class Filler:
 
     def fill(self, x: np.ndarray) -> np.ndarray:
         """The rows, with the expected value in place of each NaN."""
-        filled = x.copy()
+        return self._filled(x, np.zeros((x.shape[1], 1)))[0]
+
+    def draws(self, x: np.ndarray) -> np.ndarray:
+        """The rows with some other likely values: (draw, row, column)."""
+        noise = np.random.default_rng(0).normal(size=(x.shape[1], _DRAWS))
+        noise /= np.sqrt(np.mean(noise**2, axis=1, keepdims=True))
+        return self._filled(x, noise)
+
+    def _filled(self, x: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """A copy of the rows for each column of standard normal `noise`."""
+        filled = np.repeat(x[None], noise.shape[1], axis=0)
         for rows, columns, root in self._gaps(x):
             present = np.nan_to_num((x[rows] - self.mean) / self.spread)
             expected = -cho_solve((root, False), self.precision[columns] @ present.T).T
-            expected = self.mean[columns] + self.spread[columns] * expected
-            filled[rows[:, None], columns] = expected
+            scaled = expected + solve_triangular(root, noise[columns]).T[:, None]
+            values = self.mean[columns] + self.spread[columns] * scaled
+            filled[:, rows[:, None], columns] = values
         return filled
-
-    def deviations(self, x: np.ndarray) -> np.ndarray:
-        """Draws of how far the truth may lie from `fill`: (draw, row, column)."""
-        draws = np.random.default_rng(0).normal(size=(x.shape[1], _DRAWS))
-        draws /= np.sqrt(np.mean(draws**2, axis=1, keepdims=True))
-        deviations = np.zeros((_DRAWS, *x.shape))
-        for rows, columns, root in self._gaps(x):
-            drawn = self.spread[columns] * solve_triangular(root, draws[columns]).T
-            deviations[:, rows[:, None], columns] = drawn[:, None]
-        return deviations

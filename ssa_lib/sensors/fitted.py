@@ -47,16 +47,14 @@ class FittedSensor:
             estimates[rows] = predict(self.team, samples)
         return estimates
 
-    def _doubts(self, x: np.ndarray, filled: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """How far the estimates might move, if what was filled in were known."""
+    def _doubts(self, x: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """How far our `own` estimates might move, if the gaps in `x` were known."""
         doubts = np.zeros_like(own)
         rows = np.isnan(x).any(axis=1)
         if self.recall.filler and rows.any():
-            drawn = filled[rows] + self.recall.filler.deviations(x[rows])
-            others = self.estimates(np.vstack(drawn)).reshape(
-                len(drawn), *own[rows].shape
-            )
-            doubts[rows] = np.sqrt(np.mean((others - own[rows]) ** 2, axis=0))
+            drawn = self.recall.filler.draws(x[rows])
+            others = np.split(self.estimates(np.vstack(drawn)), len(drawn))
+            doubts[rows] = np.sqrt(np.mean((np.array(others) - own[rows]) ** 2, axis=0))
         return doubts
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -69,10 +67,10 @@ class FittedSensor:
         flags = np.empty(len(table), object)
         for rows in _in_chunks(np.arange(len(table))):
             x, lacking = self.recall.read(located, rows)
-            filled = self.recall.fill(x)
-            own[rows] = self.estimates(filled)
-            doubts[rows] = self._doubts(x, filled, own[rows])
+            own[rows] = self.estimates(self.recall.fill(x))
             frozen = self.experience.frozen(located, rows)
+            doubted = self.recall.doubted(x, lacking, frozen)
+            doubts[rows] = self._doubts(doubted, own[rows])
             wrong = self.experience.flags(self.encoder, readings[rows], frozen)
             lacking[np.isnan(own[rows, 0]) & (lacking == "") & (wrong == "")] = ABSENT
             flags[rows] = list(map(joined, wrong, lacking))

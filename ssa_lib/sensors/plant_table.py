@@ -1,5 +1,6 @@
 """A sensor's table: checked, in order, and split."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -125,12 +126,16 @@ class PlantTable:
     def used(self) -> np.ndarray:
         return np.union1d(self.development, self.test)
 
-    def folds(self, cross_validated: bool) -> list[Split]:
+    def folds(
+        self,
+        cross_validated: bool = True,
+        of_ordered_rows: Callable[[np.ndarray], list[Split]] = splitting.folds_in_time,
+    ) -> list[Split]:
         """The rows before the test, divided for validation."""
         if not cross_validated:
             folds = splitting.one_fold(self.development, self.units)
         elif self.group is None and not self.settings.shuffle:
-            folds = splitting.folds_in_time(self.development)
+            folds = of_ordered_rows(self.development)
         else:
             folds = splitting.folds_of_units(self.development, self.units)
         for training, _ in folds:

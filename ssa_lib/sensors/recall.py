@@ -81,6 +81,16 @@ class Recall:
         usual = UNKNOWN_START if grouped and np.isnan(run.late) else ""
         return blocks[:, :, :-1], np.where(absent, ABSENT, usual)
 
+    def doubted(
+        self, x: np.ndarray, lacking: np.ndarray, frozen: np.ndarray
+    ) -> np.ndarray:
+        """With gaps for what may be wrong too: frozen inputs, and totals over a gap."""
+        blocks = x.reshape(len(x), self.memory.n_blocks, -1)
+        blocks = np.where(frozen[:, None], np.nan, blocks)
+        if self.memory.totals:
+            blocks[lacking != "", -1] = np.nan
+        return blocks.reshape(x.shape)
+
     def fill(self, x: np.ndarray) -> np.ndarray:
         return self.filler.fill(x) if self.filler else x
 

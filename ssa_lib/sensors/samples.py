@@ -34,6 +34,7 @@ class Scales:
 
     x: tuple[np.ndarray, np.ndarray]
     y: tuple[np.ndarray, np.ndarray]
+    seen: tuple[np.ndarray, np.ndarray] | None = None  # each input's range
 
     @classmethod
     def fit(cls, x: np.ndarray, y: np.ndarray) -> Self:
@@ -41,7 +42,8 @@ class Scales:
 
         inputs = StandardScaler().fit(x)
         targets = StandardScaler().fit(y)
-        return cls((inputs.mean_, inputs.scale_), (targets.mean_, targets.scale_))
+        seen = (x.min(axis=0), x.max(axis=0))
+        return cls((inputs.mean_, inputs.scale_), (targets.mean_, targets.scale_), seen)
 
 
 class Samples(Part):
@@ -66,10 +68,11 @@ class Samples(Part):
         return self
 
     def _read_by(self, member: Member, rows: np.ndarray) -> np.ndarray | Windows:
+        x = self.x[rows]
+        if member.params.get("clipped") and self.scales.seen:
+            x = x.clip(*self.scales.seen)
         mean, deviation = self.scales.x
-        blocks = ((self.x[rows] - mean) / deviation).reshape(
-            len(rows), self.memory.n_blocks, -1
-        )
+        blocks = ((x - mean) / deviation).reshape(len(x), self.memory.n_blocks, -1)
         if member.family.reads_windows:
             return Windows.of(_as_windows(blocks, len(self.memory.ends)))
         columns = self.memory.weights(member.params).T @ blocks
@@ -79,7 +82,8 @@ class Samples(Part):
         """The same object as last time if `member` reads alike, so work is shared."""
         most = member.params.get("most_examples") or len(self.rows)
         weights = self.memory.weights(member.params).tobytes()
-        key = (member.family.reads_windows, weights, most)
+        clipped = member.params.get("clipped")
+        key = (member.family.reads_windows, weights, clipped, most)
         if key not in self._latest:
             chosen = spread_out(self.y, most)
             mean, deviation = self.scales.y

@@ -25,12 +25,13 @@ from ssa_lib.sensors.plant_table import PlantTable
 from ssa_lib.sensors.samples import Samples, sensor_error
 from ssa_lib.sensors.settings import SensorSettings, changes_of, check_arguments
 
-VALIDATION_ROWS = 1500  # for each target, in a fold
 _BYTES_FOR_A_CELL = 20  # of the memory's columns, over a worker's copies
 
 
 class SensorTask(Task):
     """Rows are positions in `plant`, whose `folds` divide the rows before the test."""
+
+    validation_rows = 1500  # for each target, in a fold
 
     def __init__(self, table: pd.DataFrame, settings: SensorSettings) -> None:
         check_arguments(settings)
@@ -39,7 +40,6 @@ class SensorTask(Task):
         self.plant = plant = PlantTable(table, settings)
         self.memory = Memory.of_lags(settings.lags or 0, plant.group is not None)
         self._choose_model()
-        self.folds = plant.folds(self.family.cross_validated)
 
         self.shares = shares(settings.weights, len(plant.targets))
         self.variances = np.nanvar(plant.y[plant.development], axis=0)
@@ -60,6 +60,7 @@ class SensorTask(Task):
                 "lacks: choose another model, or use a Forecaster."
             )
         self.space = with_changes(family.space, changes_of(settings), family.accepts)
+        self.folds = self.plant.folds(family.cross_validated)
         self.fixed = {}
         if settings.sparrow_start:
             self.fixed["sparrow_start"] = True
@@ -84,7 +85,9 @@ class SensorTask(Task):
         if quick and not self.family.reads_windows:
             is_svr = self.settings.model == "svr"
             most = self.settings.search_rows if is_svr else self.family.trial_rows
-        return [self.columns.fold(each, most, VALIDATION_ROWS) for each in self.folds]
+        return [
+            self.columns.fold(each, most, self.validation_rows) for each in self.folds
+        ]
 
     @cached_property
     def validation(self) -> list[Fold]:
