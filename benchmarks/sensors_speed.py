@@ -32,13 +32,14 @@ def svr_against_grid(n_batches=13, side=20):
     table = ssa.load_dataset("penicillin").query("batch <= @n_batches")
     settings = {
         "target": "penicillin",
+        "model": "svr",
         "group": "batch",
         "n_jobs": 1,
         "progress": False,
         "search_rows": len(table),
     }
     problem = ssa.SoftSensor(**settings).check(table)
-    x, y = problem.x, problem.y[:, 0]
+    x, y = problem.plant.readings, problem.plant.y[:, 0]
     c, gamma = (
         np.geomspace(
             svr.SVRFamily.space[name].low, svr.SVRFamily.space[name].high, side
@@ -70,7 +71,7 @@ def svr_against_grid(n_batches=13, side=20):
         }
     }
     for label, space in {
-        "SoftSensor, default": None,
+        "SoftSensor, the SVR": None,
         "SoftSensor, only C, gamma, epsilon": svr.PLAIN,
     }.items():
         runs = []
@@ -80,7 +81,7 @@ def svr_against_grid(n_batches=13, side=20):
                 ssa.SoftSensor(**settings, space=space, seed=seed).fit, table
             )
             trials = sensor.study_.trials_dataframe()
-            rmse = np.sqrt(trials["value"] * y[problem.development].var())
+            rmse = np.sqrt(trials["value"] * y[problem.plant.development].var())
             reached = (
                 trials["datetime_complete"][rmse <= 1.01 * goal].min() - start
             ) / pd.Timedelta(seconds=1)

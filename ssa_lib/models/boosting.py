@@ -20,6 +20,7 @@ _SMALLEST_LEAF = 20  # rows, or ...
 _LEAF_SHARE = 0.005  # ... this share of them
 _COLUMNS_TRIED = 0.3  # at each split: faster, and the trees differ more
 _BINS = 63
+_MOST_OTHERS = 32  # columns, beside those that are always read
 _LOSSES = {"mse": "squared_error", "mae": "absolute_error"}
 _ROWS_AT_ONCE = 512  # more no longer fit the processor's cache
 
@@ -56,6 +57,21 @@ def descend(trees: State, x: np.ndarray) -> np.ndarray:
     return trees["start"] + trees["values"].take(nodes).sum(axis=1)
 
 
+def promising(x: np.ndarray, y: np.ndarray, n_first: int) -> np.ndarray:
+    """The first columns, and those others that, alone or squared, follow `y` best.
+
+    The trees' time grows with the columns, and a long memory has hundreds.
+    """
+    from sklearn.feature_selection import r_regression
+
+    others = x[:, n_first:]
+    if others.shape[1] <= _MOST_OTHERS:
+        return np.arange(x.shape[1])
+    explained = r_regression(others, y) ** 2 + r_regression(others**2, y) ** 2
+    best = np.argsort(-explained, kind="stable")[:_MOST_OTHERS]
+    return np.append(np.arange(n_first), n_first + best)
+
+
 class BoostingFamily(Family):
     label = "boosting"
     space = {
@@ -88,9 +104,13 @@ class BoostingFamily(Family):
             regressor = self.regressor(params, examples, seed)
             x, y = examples.measured(output)
             trend = trend_under(params, examples, output)
+            remainder = y - linear(x, trend)
+            columns = promising(x, remainder, params.get("always_read", x.shape[1]))
             with one_thread():  # the import above may have brought threads of its own
-                regressor.fit(x, y - linear(x, trend))
-            outputs.append(as_arrays(regressor) | {"trend": trend})
+                regressor.fit(x[:, columns], remainder)
+            trees = as_arrays(regressor)
+            trees["columns"] = columns[trees["columns"]]
+            outputs.append(trees | {"trend": trend})
         return {"outputs": outputs}
 
     def predict(self, state: State, x: np.ndarray) -> np.ndarray:

@@ -17,11 +17,12 @@ def robust_ridge(x: np.ndarray, y: np.ndarray, penalty: float) -> np.ndarray:
     """The coefficients, and then the intercept."""
     x = np.column_stack([x, np.ones(len(x))])
     penalties = np.diag([penalty] * (x.shape[1] - 1) + [0])
+    gram = x.T @ x + penalties
     weights = np.ones(len(y))
     for _ in range(_ROUNDS):
-        weighted = x * np.sqrt(weights)[:, None]
-        gram = weighted.T @ weighted  # a matrix times itself takes half the time
-        coefficients = np.linalg.solve(gram + penalties, x.T @ (weights * y))
+        wild = weights < 1  # these are few, so it is quick to take their part away
+        discount = (x[wild].T * (1 - weights[wild])) @ x[wild]
+        coefficients = np.linalg.solve(gram - discount, x.T @ (weights * y))
         sizes = np.abs(y - x @ coefficients) + _TINY
         weights = np.minimum(1, _WILD * np.median(sizes) / sizes)
     return coefficients

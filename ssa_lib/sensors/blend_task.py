@@ -81,7 +81,7 @@ class BlendTask(SensorTask):
         self.family = BLENDED["linear"]  # the first trial's
         # A sensor reads no earlier target, so validation may learn from later rows.
         self.folds = self.plant.folds(of_ordered_rows=splitting.folds_of_stretches)
-        self.fixed = {"bins": _BINS}
+        self.fixed = {"bins": _BINS, "always_read": self.plant.readings.shape[1]}
         if self.settings.lags is None:
             self.memory = self.plant.longest_memory()
         changes = changes_of(self.settings)
@@ -115,7 +115,6 @@ class BlendTask(SensorTask):
             family.trial_rows = (
                 self.settings.search_rows if name == "svr" else _TRIAL_ROWS
             )
-            family.trust = 1.0  # on a plant, a line may stray as far as any model
         return BlendObjective(
             families,
             self.validation,
