@@ -315,7 +315,9 @@ def test_a_sensors_window_is_its_lags_oldest_first_beside_the_totals():
     table = pd.DataFrame({"run": np.repeat(range(10), 5), "y": np.arange(50) % 7})
     table["feed"] = np.arange(50) + 0.5
     task = ssa.SoftSensor("y", "lstm", group="run", lags=2).check(table)
-    window = task.inputs.as_windows(task.x)[3]
+    rows = task.all_rows()
+    rows.scales.x = (0, 1)
+    (window,), _ = rows.examples(task.usual_member()).x[3:4]
     assert window.tolist() == [[1.5, 8], [2.5, 8], [3.5, 8]]
 
 

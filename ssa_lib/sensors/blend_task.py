@@ -111,10 +111,9 @@ class BlendTask(SensorTask):
     def objective(self) -> BlendObjective:
         search = self.search
         families = deepcopy(BLENDED)
-        for name, family in families.items():
-            family.trial_rows = (
-                self.settings.search_rows if name == "svr" else _TRIAL_ROWS
-            )
+        for family in families.values():
+            family.trial_rows = _TRIAL_ROWS
+        families["svr"].trial_rows = self.settings.search_rows
         return BlendObjective(
             families,
             self.validation,

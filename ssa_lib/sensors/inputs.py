@@ -9,7 +9,7 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.sensors.clock import seconds, times_of
 from ssa_lib.tables import REPORTED, Encoder, find_column
-from ssa_lib.tables.columns import bare_name, split_numbers
+from ssa_lib.tables.columns import split_numbers
 from ssa_lib.tables.counters import falling_counter
 from ssa_lib.tables.labels import are_labels
 
@@ -43,16 +43,6 @@ def without_stray_text(table: pd.DataFrame, labels: Iterable[Any]) -> pd.DataFra
         if 0 < len(text) < np.isfinite(values).sum() and not are_labels(column):
             table[column.name] = values
     return table
-
-
-def laboratory_values(table: pd.DataFrame, targets: list[Any]) -> np.ndarray:
-    """A column for each target, with NaN wherever the table has no number for it."""
-    values = np.full((len(table), len(targets)), np.nan)
-    names = set(map(bare_name, table.columns))
-    for column, target in enumerate(targets):
-        if bare_name(target) in names:
-            values[:, column], _ = split_numbers(table[find_column(table, target)])
-    return values
 
 
 def reported_at(table: pd.DataFrame) -> np.ndarray:

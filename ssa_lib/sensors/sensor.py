@@ -19,6 +19,7 @@ from ssa_lib.sensors.inputs import require_table
 from ssa_lib.sensors.settings import SensorSettings, as_list
 from ssa_lib.sensors.task import SensorTask
 from ssa_lib.sensors.trade_offs import Plant
+from ssa_lib.sensors.updating import update
 from ssa_lib.sensors.verdict import verdict
 from ssa_lib.threads import one_thread
 
@@ -133,7 +134,7 @@ class SoftSensor(SensorSettings, Estimator):
         """
         self._require_format_4("update")
         require_table(rows, "rows", _ONE_ROW)
-        self._fitted.update(rows)
+        update(self._fitted, rows)
         return self
 
     def drift(self) -> pd.DataFrame:
