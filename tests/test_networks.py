@@ -26,42 +26,8 @@ def normal(rng, *shape):
     return rng.normal(size=shape).astype(np.float32)
 
 
-@pytest.mark.parametrize("n_known", [0, 4])
-@pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_outputs_and_gradients_match_keras(shape, n_known):
-    rng = np.random.default_rng(0)
-    params = {"units": 7, "dropout": 0.3} | shape
-    network = LSTMNetwork(params, shape["window"], 3, n_known, n_outputs=2)
-    network.weights[:] = rng.normal(0, 0.3, network.weights.size)
-    twin = network.to_keras()
-    for batch in (6, 6, 3):  # buffers are reused, then resized
-        windows = normal(rng, batch, shape["window"], 3)
-        known = normal(rng, batch, n_known)
-        slope = normal(rng, batch, 2)
-        outputs = network.forward(windows, known)
-        network.backward(slope)
-    with tf.GradientTape() as tape:
-        expected = twin([windows, known] if n_known else windows)
-        loss = tf.reduce_sum(expected * slope)
-    np.testing.assert_allclose(outputs, expected, atol=1e-5)
-    ours = [
-        part for layer in network.layers for part in layer.keras_weights(layer.gradient)
-    ]
-    theirs = tape.gradient(loss, twin.trainable_weights)
-    for mine, other in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(mine, other, atol=2e-5, rtol=1e-4)
-
-
-def test_the_step_head_has_the_outputs_and_gradient_of_keras():
-    rng = np.random.default_rng(0)
-    params = {"units": 5, "dropout": 0.0}
-    network = StepLSTMNetwork(params, steps=6, n_columns=2, n_known=3, n_outputs=4)
-    network.weights[:] = rng.normal(0, 0.4, network.weights.size)
-    inputs = [normal(rng, 7, 6, 2), normal(rng, 7, 4, 3)]
-    slope = normal(rng, 7, 4)
-    outputs = network.forward(*inputs)
-    network.backward(slope)
-
+def assert_like_keras(network, inputs, outputs, slope):
+    """The network has just run forwards on the inputs, and backwards on the slope."""
     twin = network.to_keras()
     with tf.GradientTape() as tape:
         expected = twin(inputs)
@@ -73,6 +39,35 @@ def test_the_step_head_has_the_outputs_and_gradient_of_keras():
     theirs = tape.gradient(loss, twin.trainable_weights)
     for mine, other in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(mine, other, atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("n_known", [0, 4])
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_outputs_and_gradients_match_keras(shape, n_known):
+    rng = np.random.default_rng(0)
+    params = {"units": 7, "dropout": 0.3} | shape
+    network = LSTMNetwork(params, shape["window"], 3, n_known, n_outputs=2)
+    network.weights[:] = rng.normal(0, 0.3, network.weights.size)
+    for batch in (6, 6, 3):  # buffers are reused, then resized
+        windows = normal(rng, batch, shape["window"], 3)
+        known = normal(rng, batch, n_known)
+        slope = normal(rng, batch, 2)
+        outputs = network.forward(windows, known)
+        network.backward(slope)
+    inputs = [windows, known] if n_known else windows
+    assert_like_keras(network, inputs, outputs, slope)
+
+
+def test_the_step_head_has_the_outputs_and_gradient_of_keras():
+    rng = np.random.default_rng(0)
+    params = {"units": 5, "dropout": 0.0}
+    network = StepLSTMNetwork(params, steps=6, n_columns=2, n_known=3, n_outputs=4)
+    network.weights[:] = rng.normal(0, 0.4, network.weights.size)
+    inputs = [normal(rng, 7, 6, 2), normal(rng, 7, 4, 3)]
+    slope = normal(rng, 7, 4)
+    outputs = network.forward(*inputs)
+    network.backward(slope)
+    assert_like_keras(network, inputs, outputs, slope)
 
 
 def test_dropout_keeps_the_mean_and_its_gradient_uses_the_same_mask():

@@ -133,8 +133,10 @@ def test_a_clipped_line_stays_at_the_edge_of_what_it_saw():
     for clipped, rise in [(True, 0), (False, 1)]:
         space = {"family": "linear", "penalty": 1e-6, "clipped": clipped}
         sensor = ssa.SoftSensor("y", space=space, lags=0, **QUICK | {"n_trials": 1})
-        estimate = sensor.fit(table).predict(beyond)["y"].item()
-        assert estimate == pytest.approx(table["y"].max() + rise, abs=0.01)
+        result = sensor.fit(table).predict(beyond)
+        assert result["y"].item() == pytest.approx(table["y"].max() + rise, abs=0.01)
+        if not clipped:  # all that it extrapolates is in doubt
+            assert widths(result).item() == pytest.approx(2 * 1.645, abs=0.05)
 
 
 def test_blocks_are_means_of_the_rows_that_are_there():

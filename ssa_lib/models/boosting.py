@@ -105,7 +105,8 @@ class BoostingFamily(Family):
             x, y = examples.measured(output)
             trend = trend_under(params, examples, output)
             remainder = y - linear(x, trend)
-            columns = promising(x, remainder, params.get("always_read", x.shape[1]))
+            n_first = params.get("always_read") or x.shape[1]
+            columns = promising(x, remainder, n_first)
             with one_thread():  # the import above may have brought threads of its own
                 regressor.fit(x[:, columns], remainder)
             trees = as_arrays(regressor)
@@ -118,9 +119,9 @@ class BoostingFamily(Family):
         columns = []
         for trees in state["outputs"]:
             column = np.concatenate([descend(trees, each) for each in batches])
-            columns.append(
-                column + linear(x, trees["trend"]) if "trend" in trees else column
-            )
+            if "trend" in trees:  # format 3 had none
+                column += linear(x, trees["trend"])
+            columns.append(column)
         return np.column_stack(columns)
 
     def size(self, state: State) -> int:

@@ -41,11 +41,12 @@ class Belief(NamedTuple):
     errors: list[float]  # the sizes of the latest
 
 
-def first_errors(errors: np.ndarray, coverage: float) -> list[float]:
-    """Sizes that stand for these errors of `fit`, until results have replaced them."""
+def first_errors(parts: list[np.ndarray], coverage: float) -> list[float]:
+    """Sizes that stand for the errors in the worst of these parts of the table."""
     count = round(_MISSES_REMEMBERED / (1 - coverage)) - 1
     levels = evenly(np.arange(1, count + 1)) / (count + 1)
-    return np.nanquantile(np.abs(errors), levels, method="weibull").tolist()
+    sizes = [np.nanquantile(np.abs(each), levels, method="weibull") for each in parts]
+    return np.max(sizes, axis=0).tolist()
 
 
 class Drift:

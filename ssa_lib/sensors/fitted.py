@@ -57,9 +57,18 @@ class FittedSensor:
         rows = np.isnan(x).any(axis=1)
         if self.recall.filler and rows.any():
             drawn = self.recall.filler.draws(x[rows])
-            others = np.split(self.estimates(np.vstack(drawn)), len(drawn))
+            others = np.split(self.estimates(drawn.reshape(-1, x.shape[1])), len(drawn))
             doubts[rows] = np.sqrt(np.mean((np.array(others) - own[rows]) ** 2, axis=0))
         return doubts
+
+    def _extrapolated(self, x: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The part of our `own` estimates that comes from beyond the training range."""
+        beyond = np.zeros_like(own)
+        if self.scales.seen:
+            clipped = x.clip(*self.scales.seen)
+            rows = (clipped != x).any(axis=1)
+            beyond[rows] = own[rows] - self.estimates(clipped[rows])
+        return beyond
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
         """See `SoftSensor.predict`."""
@@ -72,10 +81,12 @@ class FittedSensor:
         flags = np.empty(len(table), object)
         for rows in _in_chunks(np.arange(len(table))):
             x, lacking = self.recall.read(located, rows)
-            own[rows] = self.estimates(self.recall.fill(x))
+            filled = self.recall.fill(x)
+            own[rows] = self.estimates(filled)
             frozen = self.experience.frozen(located, rows)
             doubted = self.recall.doubted(x, lacking, frozen)
-            doubts[rows] = self._doubts(doubted, own[rows])
+            from_gaps = self._doubts(doubted, own[rows])
+            doubts[rows] = np.hypot(from_gaps, self._extrapolated(filled, own[rows]))
             wrong = self.experience.flags(self.encoder, readings[rows], frozen)
             unexplained = np.isnan(own[rows, 0]) & (lacking == "") & (wrong == "")
             lacking[unexplained] = ABSENT  # with no filler, a blank in the memory

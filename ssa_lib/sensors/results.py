@@ -84,8 +84,11 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
     assert isinstance(result.all_rows, Samples)
     validation_errors = result.selection.validated[SEARCHED] - task.validated
     test_errors = result.tested[SEARCHED] - plant.y[plant.test]
-    errors = np.vstack([validation_errors, test_errors])
     coverage = task.settings.coverage
+    drifts = [
+        Drift(first_errors(list(parts), coverage), coverage)
+        for parts in zip(validation_errors.T, test_errors.T, strict=True)
+    ]
     n_readings = plant.readings.shape[1]
     return FittedSensor(
         targets=plant.targets,
@@ -95,7 +98,7 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
         history=plant.history,
         scales=result.all_rows.scales,
         team=result.fitted,
-        drifts=[Drift(first_errors(each, coverage), coverage) for each in errors.T],
+        drifts=drifts,
         typical=columns.x[evenly(np.arange(len(columns.x)))[:_TYPICAL_ROWS]],
     )
 
