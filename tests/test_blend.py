@@ -9,9 +9,15 @@ from simulated import hourly, plant
 from statsmodels.tsa.holtwinters import SimpleExpSmoothing
 
 import ssa_lib as ssa
+from ssa_lib.forecasting.cycles import exact_periods
 from ssa_lib.models.boosting import BoostingFamily
 from ssa_lib.models.dense import DenseFamily
 from ssa_lib.models.examples import Examples, History
+from ssa_lib.models.gaussian_process import (
+    GaussianProcessFamily,
+    covariances,
+    likely_variances,
+)
 from ssa_lib.models.ridge import robust_ridge
 from ssa_lib.models.smoothing import smoothed
 from ssa_lib.pipeline.blend import blend_shares, finalists, shares_by_output
@@ -123,6 +129,79 @@ def test_smoothing_does_without_a_season_that_is_not_there():
     assert model.scores_.loc["tuned", "skill"] > -0.03
 
 
+def test_the_gaussian_process_finds_the_variances_of_noise_and_a_walk():
+    """Noise of variance 4 gives changes of variance 8."""
+    values = 2 * noise(6001) + noise(6001, seed=1).cumsum()
+    parts = covariances(100, [], fading=5)[[0, 2]]
+    variances = likely_variances(np.diff(values).reshape(-1, 100), parts)
+    np.testing.assert_allclose(variances, [8, 1], rtol=0.2)
+
+
+def test_a_few_rows_let_no_part_of_the_gaussian_process_vanish():
+    parts = covariances(30, [4], fading=5)
+    variances = likely_variances(np.diff(noise(1, 31)), parts)
+    assert variances.min() > 1e-3 * variances.max()
+
+
+def test_the_gaussian_process_forecasts_the_conditional_mean():
+    """Each change is 0.8 of the last, plus a shock. It reads 17 rows, or all so far."""
+    values = noise(40).cumsum()
+    origins = np.array([5, 17, 30, 39])
+    state = {"covariance": 0.8 ** np.arange(20)}
+    forecasts = GaussianProcessFamily().predict(state, History(values, origins, [], 3))
+    last = np.diff(values)[origins - 1, None]
+    expected = values[origins, None] + last * np.array([0.8, 1.44, 1.952])
+    np.testing.assert_allclose(forecasts, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("slope", [0, 0.5])
+def test_the_gaussian_process_goes_on_with_an_exact_trend_and_season(slope):
+    y = 50 + slope * np.arange(412) + noise(12)[np.arange(412) % 12]
+    model = ssa.Forecaster("y", 12, regressor="gp", **QUICK | {"n_trials": 1})
+    forecast = model.fit(table(y[:400], "MS")).predict()["forecast"]
+    np.testing.assert_allclose(forecast, y[400:], atol=0.05)
+
+
+def test_a_year_of_weeks_keeps_its_fraction():
+    features = ssa.Forecaster("y", 4).check(table(noise(300), "W")).features
+    exact = exact_periods([13, 52], features.grid)
+    assert exact == pytest.approx([13, 365.25 / 7])
+
+
+def linear_rmse(frame, horizon, **options):
+    space = {"family": "linear", "base": "mean", "penalty": 3.0}
+    settings = QUICK | {"n_trials": 1, "space": space} | options
+    return ssa.Forecaster("y", horizon, **settings).fit(frame).scores_["rmse"]
+
+
+def test_a_day_goes_on_like_the_earlier_days_that_began_like_it():
+    """Six kinds of day come in any order, and the next hour shows in the last ones."""
+    kinds = np.random.default_rng(0).integers(6, size=100)
+    y = 10 * noise(6, 24)[kinds].ravel() + noise(2400, seed=1)
+    rmse = linear_rmse(table(y, "h"), 1)
+    assert rmse["tuned"] < 0.8 * rmse["linear"]
+
+
+@pytest.mark.parametrize("year", [364, 365], ids=["by weekday", "by date"])
+def test_days_that_stood_out_in_earlier_years_do_so_again(year):
+    days = np.arange(1400)
+    is_holiday = np.random.default_rng(0).random(year) < 0.08
+    y = 100 + 20 * (days % 7 < 5) - 30 * is_holiday[days % year] + noise(1400)
+    rmse = linear_rmse(table(y, "D"), 7)
+    assert rmse["tuned"] < 0.5 * rmse["linear"]
+
+
+def test_a_holiday_takes_away_the_daytime_and_leaves_the_night(tmp_path):
+    hours = np.arange(1464)
+    holiday = (hours // 24 % 10 == 0).astype(float)
+    truth = 100 + 20 * (1 - holiday) * (1 - np.cos(hours * np.pi / 12))
+    y = np.where(hours < 1440, truth + noise(1464), np.nan)
+    settings = QUICK | {"n_trials": 1, "known": ["holiday"], "regressor": "smoothing"}
+    frame = table(y, "h", holiday=holiday)
+    ssa.Forecaster("y", 24, **settings).fit(frame).save(tmp_path)
+    np.testing.assert_allclose(ssa.load(tmp_path).predict()["forecast"], 100, atol=3)
+
+
 def test_a_season_that_grows_with_the_level_is_forecast_on_the_log_scale():
     months = np.arange(132)
     truth = 100 * 1.02**months * (1 + 0.3 * np.sin(months * np.pi / 6))
@@ -183,12 +262,18 @@ def test_a_blend_has_no_keras_form(blended):
 
 def test_a_short_series_is_validated_on_several_folds_before_the_test():
     task = ssa.Forecaster("y", 4).check(table(10 + noise(80), "QS"))
-    assert len(task.validation) == 4
+    assert len(task.validation) == 5
     for training, held_out in task.validation:
         first = held_out.origins[0]
         assert np.isnan(training.readings.actual[first + 1 :]).all()
         assert np.isnan(held_out.readings.actual[68:]).all()
     assert len(task.origins["validation"]) > 20  # its part has only 12 rows
+
+
+def test_a_long_series_is_validated_on_two_fifths_of_the_rows_before_the_test():
+    task = ssa.Forecaster("y").check(table(noise(6000), "h"))
+    assert len(task.origins["validation"]) == 0.4 * 5100
+    assert len(task.validation) == 2
 
 
 def test_the_backtest_learns_exactly_as_update_does():

@@ -1,11 +1,14 @@
 """Intervals and quantiles: what they follow, and what they keep to."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import ExtraTreesRegressor
 
 import ssa_lib as ssa
+from ssa_lib.forecasting.guard import Guard, Present
 from ssa_lib.forecasting.intervals import Intervals, Record
 
 QUICK = {"n_trials": 2, "n_jobs": 1, "progress": False}
@@ -96,6 +99,15 @@ def test_one_wild_error_does_not_widen_the_intervals_for_weeks():
     last = np.array([999])
     upper = intervals.quantiles(record, last, record.heights[last], 0, [0.95])
     assert upper.item() == pytest.approx(1.645, rel=0.25)
+
+
+def test_the_guard_widens_only_by_what_lasting_errors_have_beyond_the_alarm():
+    """The usual error is 1, so the alarm is at 1.5. Then the errors are 2.5."""
+    zeros = np.zeros((200, 1))
+    calm = Present(np.arange(200), zeros + 1, *[zeros] * 8)
+    guard = Guard.fit(zeros, calm, [], corrects=False)
+    _, doubt = guard.apply(zeros, replace(calm, actual=zeros + 2.5))
+    assert doubt[-1].item() == pytest.approx(1)
 
 
 def test_the_interval_grows_with_a_series_whose_errors_multiply():

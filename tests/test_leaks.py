@@ -19,7 +19,7 @@ import ssa_lib as ssa
 from ssa_lib.forecasting.leaks import made_from_the_future
 
 QUICK = {"n_trials": 5, "epochs": 2, "n_jobs": 1, "progress": False}
-FAMILIES = ["linear", "smoothing", "boosting", "dense", "lstm"]
+FAMILIES = ["linear", "smoothing", "gp", "boosting", "dense", "lstm"]
 OPTIONS = [
     {"n_trials": 10, "quantiles": [0.3]},  # every family, and a backtest that learns
     {"n_trials": 8, "horizon": 30, "holidays": "US"},  # beyond one period

@@ -25,7 +25,7 @@ from ssa_lib.pipeline.space import fixed_at, untuned, with_changes
 from ssa_lib.pipeline.team import Fold
 from ssa_lib.search.space import extremes
 
-_NAMES = ("linear", "smoothing", "boosting", "dense", "lstm")
+_NAMES = ("linear", "smoothing", "gp", "boosting", "dense", "lstm")
 BLENDED = {name: FAMILIES[name] for name in _NAMES}
 _CHOICES = {
     "family": _NAMES,
@@ -40,17 +40,21 @@ _STARTS: list[Params] = [  # the first trials: each family as one would use it u
     {"family": "linear", "base": "mean", "past_inputs": False},
     {"family": "lstm", "units": 24},
     {"family": "dense", "base": "mean"},
-    {"family": "smoothing"},
+    {"family": "gp", "transform": "log"},
     {"family": "linear", "transform": "log", "inputs": "both", "penalty": 100.0},
+    {"family": "boosting", "base": "mean", "past_inputs": False, "trees": 100},
 ]
 _LSTM_EPOCHS = 4
 _LSTM_BATCH = 64
 # A short series reaches back into its training part, to be validated on so much.
 _VALIDATION_ROWS = 600
 _VALIDATION_PERIODS = 14
+# So does a long one, since a few weeks may hold no holiday and no heat wave.
+_VALIDATION_SHARE = 0.4  # of the rows before the test part ...
+_ENOUGH_ROWS = 6000  # ... up to so many
 # A short series learns most from each new row, and is cheap to refit. So a part has so
 # many folds, over the fourth root of the rows: for the test, 9 at 80 and 3 at 8,760.
-_FOLDS = {"validation": 13, "test": 27}
+_FOLDS = {"validation": 15, "test": 27}
 _TRIAL_CELLS = 8192  # of the forecasts, on which a trial is judged
 
 
@@ -61,13 +65,14 @@ class BlendTask(ForecastTask):
         settings = self.settings
         self.family = BLENDED["linear"]  # the first trial's
         self.fixed = {"epochs": min(settings.epochs, _LSTM_EPOCHS), "head": "steps"}
+        self.fixed["look_alikes"] = True  # older saved models have no such columns
         choices = PARAMETER_CHOICES | _CHOICES
         defaults = self._default_space()
         self.space = with_changes(defaults, settings.space, lambda _: False, choices)
         require_rates({name: extremes(each)[-1] for name, each in self.space.items()})
 
         usual = _USUAL | {"past_inputs": True}
-        for name in ("smoothing", "boosting", "dense"):
+        for name in ("smoothing", "gp", "boosting", "dense"):
             usual |= BLENDED[name].usual
         self.starts = [untuned(self.space, usual | start) for start in _STARTS]
 
@@ -84,6 +89,7 @@ class BlendTask(ForecastTask):
             "inputs": CategoricalDistribution(["both", "changes"]),
             "past_inputs": CategoricalDistribution(past_inputs),
             **BLENDED["smoothing"].space,
+            **BLENDED["gp"].space,
             **BLENDED["boosting"].space,
             **BLENDED["dense"].space,  # the linear model and the LSTM read these too
             "window": IntDistribution(max(SHORTEST_WINDOW, longest // 4), longest),
@@ -105,6 +111,8 @@ class BlendTask(ForecastTask):
         self.learner.steps_needed = 1  # the newest rows say the most
         validation = self.parts["validation"]
         wanted = max(_VALIDATION_ROWS, _VALIDATION_PERIODS * self.features.main_period)
+        share = int(_VALIDATION_SHARE * validation.stop)
+        wanted = max(wanted, min(share, _ENOUGH_ROWS))
         if len(validation) >= wanted:
             return
         usable = np.concatenate([self.origins["training"], self.origins["validation"]])

@@ -66,3 +66,9 @@ def periods_of(series: pd.Series, grid: Grid, cycles: list[str]) -> list[int]:
     longest = max(len(series) / _SEASONS_NEEDED, longest_short)
     usable = [period for period in periods if 1 < period <= longest]
     return sorted(usable[:2])
+
+
+def exact_periods(periods: list[int], grid: Grid) -> list[float]:
+    """The periods, with the fraction of a row that the year may have lost."""
+    year = _CYCLE_SECONDS["year"] / (grid.seconds or np.inf)
+    return [year if period == round(year) else period for period in periods]

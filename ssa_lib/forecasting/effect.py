@@ -5,14 +5,18 @@ So last week's holiday is not repeated this week, and heat and cold can both rai
 load.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
+from ssa_lib.forecasting.cycles import waves
+
 _MOST_BENDS = 12  # in one input's response
 _ROWS_FOR_A_BEND = 200
 _MOST_TERMS = 200  # over all inputs
+_FLAG_VALUES = 3  # lowered, raised, and the mean that fills a gap
+_FLAG_HARMONICS = 3  # of the day: enough for two rush hours
 _MOST_ROWS = 30_000  # the latest
 _PENALTIES = np.logspace(-3, 5, 17)
 _ROUNDS = 3  # of estimating how much of an error carries over
@@ -20,18 +24,30 @@ _ROUNDS = 3  # of estimating how much of an error carries over
 
 @dataclass
 class KnownEffect:
-    """A sum of one broken line for each input. All values are scaled."""
+    """A sum of one broken line for each input. All values are scaled.
+
+    A flag's effect follows the time of day: a holiday takes away the rush hours.
+    """
 
     columns: np.ndarray  # for each bend, its input
     bends: np.ndarray  # and where it lies
     weights: np.ndarray
     span: float = 0.0  # between the largest and the smallest effect seen
+    flags: list[int] = field(default_factory=list)  # their places among the inputs
+    lowered: list[float] = field(default_factory=list)  # and their lowest values
 
     @classmethod
     def fit(
-        cls, known: np.ndarray, calendar: np.ndarray, target: np.ndarray, period: int
+        cls,
+        known: np.ndarray,
+        day: np.ndarray | None,
+        calendar: np.ndarray,
+        target: np.ndarray,
+        period: int,
     ) -> Self:
         """Regress the target on the inputs, beside a `calendar` that may mimic them.
+
+        `day` is the share of the day gone by, if a day has several rows.
 
         A series drifts, and any two things that drift seem related. So we regress what
         is new in each row: what the last row, and the last period, do not carry over.
@@ -43,7 +59,11 @@ class KnownEffect:
             each[-_MOST_ROWS:] for each in (known, calendar, target)
         )
         effect = cls(*_bends(known), weights=np.empty(0))
-        data = np.column_stack([target, effect.terms(known)])
+        if day is not None:
+            day = day[-_MOST_ROWS:]
+            effect.flags = _flags(known)
+            effect.lowered = known[:, effect.flags].min(axis=0).tolist()
+        data = np.column_stack([target, effect.terms(known, day)])
         calendar = np.column_stack([calendar, np.ones(len(target))])
         lags = np.unique([0, 1, period, period + 1])
         rows = np.arange(lags[-1], len(target))[:, None] - lags
@@ -56,18 +76,30 @@ class KnownEffect:
                 _news(data, rows, carry_over), _news(calendar, rows, carry_over)
             )
             effect.weights = RidgeCV(_PENALTIES).fit(new[:, 1:], new[:, 0]).coef_
-            errors = target - effect(known)
+            errors = target - effect(known, day)
             errors[measured] = _unexplained(errors[measured], calendar[measured])
             carry_over, *_ = np.linalg.lstsq(errors[rows[:, 1:]], errors[rows[:, 0]])
-        effect.span = float(np.ptp(effect(known)))
+        effect.span = float(np.ptp(effect(known, day)))
         return effect
 
-    def terms(self, known: np.ndarray) -> np.ndarray:
-        """Each input, and how far it lies above each of its bends."""
-        return np.hstack([known, np.maximum(known[:, self.columns] - self.bends, 0)])
+    def terms(self, known: np.ndarray, day: np.ndarray | None) -> np.ndarray:
+        """Each input, how far it lies above each bend, and each raised flag's waves."""
+        terms = [known, np.maximum(known[:, self.columns] - self.bends, 0)]
+        if day is not None:
+            hours = waves(day, _FLAG_HARMONICS)
+            raised = known[:, self.flags] - self.lowered
+            terms += [flag[:, None] * hours for flag in raised.T]
+        return np.hstack(terms)
 
-    def __call__(self, known: np.ndarray) -> np.ndarray:
-        return self.terms(known) @ self.weights
+    def __call__(self, known: np.ndarray, day: np.ndarray | None) -> np.ndarray:
+        return self.terms(known, day) @ self.weights
+
+
+def _flags(known: np.ndarray) -> list[int]:
+    """The places of the flags or, of very many, the first ones."""
+    counts = np.array([len(np.unique(values)) for values in known.T])
+    flags = np.flatnonzero(counts <= _FLAG_VALUES).tolist()
+    return flags[: _MOST_TERMS // (2 * _FLAG_HARMONICS)]
 
 
 def _bends(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

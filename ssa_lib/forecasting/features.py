@@ -138,12 +138,14 @@ class Features:
 
     def _fit_effect(self, known: pd.DataFrame, series: pd.Series) -> KnownEffect:
         calendar = [np.empty((len(series), 0))]
-        for cycle, shares in clock(series.index, self.cycles).items():
+        times = clock(series.index, self.cycles)
+        for cycle, shares in times.items():
             calendar.append(waves(shares, _CALENDAR_HARMONICS[cycle]))
         scaled = self._scaled(known, "known")
         target = self.scale(series).to_numpy()
         period = min(self.periods, default=1)
-        return KnownEffect.fit(scaled, np.hstack(calendar), target, period)
+        day = times.get("day")
+        return KnownEffect.fit(scaled, day, np.hstack(calendar), target, period)
 
     def logged(self, rows: pd.DataFrame) -> Self:
         """The features of the target's logarithm, on which effects multiply.
@@ -247,7 +249,10 @@ class Features:
             past = sound.without_leaps(past, self.past_leaps)
             known = sound.nearly_within(stated, self.limits["known"])
         scaled_known = self._scaled(known, "known")
-        effect = self.effect(scaled_known) if self.effect else np.zeros(len(frame))
+        times = clock(frame.index, self.cycles)
+        effect = np.zeros(len(frame))
+        if self.effect:
+            effect = self.effect(scaled_known, times.get("day"))
 
         raw = self.scale(frame[self.target])
         raw_filled = fill_short_gaps(self._repaired(raw.to_frame())).iloc[:, 0]
@@ -272,7 +277,7 @@ class Features:
             known_steps=self._known_steps(known.shape[1], horizon),
             known_in_doubt=(known.to_numpy() != stated.to_numpy()).any(axis=1),
             effect=effect,
-            clock=clock(frame.index, self.cycles),
+            clock=times,
         )
 
 

@@ -45,7 +45,7 @@ class Forecaster(ForecastSettings, Estimator):
         network: "lstm", "cnn-lstm", "gru", "bilstm", "attention", or a function
             `build(params, input_shape, horizon)` that returns a Keras model. It is
             trained with Adam, whatever it was compiled with. You get the network that
-            you name. If you name no model, the search ranges over five families,
+            you name. If you name no model, the search ranges over six families,
             and you get a blend of its best trials.
         n_trials: Trials of the search.
         seed: On one machine, the same seed gives the same model, whatever `n_jobs` is.

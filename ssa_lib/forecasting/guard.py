@@ -4,7 +4,7 @@ A simple forecast that starts from the last reading cannot go far astray. So it 
 yardstick, and there are three rules.
 
 1. If the latest errors are far above the usual ones, the forecast moves towards the
-   simple one if that has done clearly better, and the interval widens by those errors.
+   simple one if that has done clearly better. The interval widens by their excess.
 2. A forecast that lies far from both the simple one and the recent readings is brought
    back, and the interval widens by as much.
 3. While an input is in doubt, the interval widens by the difference that it may make.
@@ -90,6 +90,7 @@ class Guard:
     usual_simple: np.ndarray
     rests: bool
     corrects: bool  # or only widens, so that a published recipe stays as published
+    allowance: float = 0.0  # usual errors, that the interval follows unaided
 
     @classmethod
     def fit(
@@ -101,7 +102,7 @@ class Guard:
         rests = bool(np.nansum(gain) > 0)
         usual = _usual(np.split(forecasts - actual, ends))
         usual_simple = _usual(np.split(present.simple - actual, ends))
-        return cls(usual, usual_simple, rests, corrects)
+        return cls(usual, usual_simple, rests, corrects, _ALARMS[MANY_ERRORS])
 
     def _alarming(
         self, forecasts: np.ndarray, present: Present, n_errors: int
@@ -125,6 +126,7 @@ class Guard:
         steadied = forecasts + pull * (present.simple - forecasts)
         lasting, _ = self._alarming(forecasts, present, MANY_ERRORS)
         surprise = np.sqrt(np.max([own, simple, lasting], axis=0))
+        surprise = np.maximum(surprise - self.allowance * self.usual, 0)
 
         margin = _FAR * self.usual_simple
         lowest = np.minimum(present.lowest, present.simple - margin)

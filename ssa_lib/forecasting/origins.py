@@ -14,6 +14,7 @@ import pandas as pd
 
 from ssa_lib.forecasting import format_2
 from ssa_lib.forecasting.baselines import NAIVE, Baselines
+from ssa_lib.forecasting.cycles import exact_periods
 from ssa_lib.forecasting.features import Features
 from ssa_lib.forecasting.inputs import network_rows
 from ssa_lib.forecasting.readings import Readings
@@ -209,7 +210,9 @@ class Origins(Part):
         start = max(0, self.origins[0] - self.features.memory)
         values = self.readings.target[start : self.origins[-1] + 1]
         origins = self.origins - start
-        return History(values, origins, self.features.periods, self.horizon)
+        periods = self.features.periods
+        exact = exact_periods(periods, self.features.grid)
+        return History(values, origins, periods, self.horizon, exact)
 
     def examples(self, member: Member) -> Examples:
         part = self._seen_by(member)

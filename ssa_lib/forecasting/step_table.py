@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ssa_lib.forecasting.cycles import DAY
 from ssa_lib.forecasting.features import Features
 from ssa_lib.forecasting.readings import Readings
 from ssa_lib.models.family import Params
@@ -16,6 +17,13 @@ _NEWEST_LAGS = 4
 _RECENT_PERIODS = (0.25, 3, 7)  # over which means are taken
 _HARMONICS = {"day": 3, "week": 3, "year": 3}
 _YEAR_HARMONICS_OF_DAYS = 1  # a few years of days hold too few winters for more
+_PERIODS_COMPARED = 56  # with the present one
+_HALF_LIFE_OF_A_LIKENESS = 28  # periods
+_SPAN_COMPARED = 0.25  # of a period, up to the origin ...
+_ROWS_COMPARED = 8  # ... of which so many rows are read
+_WEEK = 7  # days
+_USUAL_WEEKS = 5  # whose median a day is held against
+_YEARS = (364, 365)  # days back to the same weekday, and to the same date
 _FURTHEST = 10  # units, at which every column is clipped
 _ROUNDING = 1e-6
 
@@ -70,6 +78,8 @@ class StepTable:
         with_levels = params["inputs"] != "changes"
         changes = [base - self.level, base - self.now]
         changes += [*self._recent(), *self._seasons(), *self._known_effect()]
+        if params.get("look_alikes"):
+            changes += [*self._look_alikes(), *self._last_years()]
         for news in self._news():  # it matters less, the further ahead we look
             changes += [news, news / np.sqrt(self.steps)]
         columns = [change / unit for change in changes]
@@ -111,6 +121,53 @@ class StepTable:
             yield earlier[0] - _at(self.target, np.minimum(rows + 1, self.origins))
             pattern = self.target - self.means
             yield _same_phase(pattern, rows, period, 2 * count).mean(axis=0)
+
+    def _look_alikes(self) -> Columns:
+        """What followed in earlier periods, weighted by how like this one they began.
+
+        So a working day that has begun like a Sunday may go on like one.
+        """
+        count = min(_PERIODS_COMPARED, self.features.memory // (2 * self.period))
+        periods_back = np.arange(count)
+        origins, places = np.unique(self.origins, return_inverse=True)
+        earlier = origins[:, None] - self.period * (periods_back + 1)
+        span = max(2, round(_SPAN_COMPARED * self.period))
+        lags = np.unique(np.linspace(0, span - 1, _ROWS_COMPARED).astype(int))
+        leads = [  # of the present over each earlier time, lag by lag
+            _at(self.target, origins[:, None] - lag) - _at(self.target, earlier - lag)
+            for lag in lags
+        ]
+        distances = sum(lead**2 for lead in leads) + _ROUNDING
+        weights = 0.5 ** (periods_back / _HALF_LIFE_OF_A_LIKENESS) / distances**2
+        weights[:, 1:] *= earlier[:, 1:] >= 0
+        weights /= weights.sum(axis=1, keepdims=True)
+
+        rows = self._latest_like(self.period)
+        followed = np.zeros(len(rows))
+        for back, weight in enumerate(weights.T):
+            followed += weight[places] * _at(self.target, rows - back * self.period)
+        yield followed - self.level
+        yield (weights * sum(leads) / len(leads)).sum(axis=1)[places]
+        news = (weights * leads[0]).sum(axis=1)[places]
+        yield news
+        yield news / np.sqrt(self.steps)
+
+    def _last_years(self) -> Columns:
+        """How this day stood out in the last two years, by its weekday and by its date.
+
+        That is how a table of days shows the holidays that nobody has named.
+        """
+        has_all_days = self.features.grid.seconds == DAY and self.period == _WEEK
+        if not has_all_days or "year" not in self.readings.clock:
+            return
+        rows = np.arange(len(self.target))
+        usual = _same_phase(self.target, rows - _WEEK, _WEEK, _USUAL_WEEKS)
+        surprises = self.target - np.median(usual, axis=0)
+        for year in _YEARS:
+            rows = self._latest_like(year) - year * np.arange(2)[:, None]
+            earlier = np.where(rows >= _WEEK, _at(surprises, rows), 0)
+            yield from earlier
+            yield np.median([*earlier, np.zeros(len(self.times))], axis=0)
 
     def _news(self) -> Columns:
         """How the present differs from what was usual."""

@@ -1,5 +1,6 @@
 """What a model learns from: its inputs, the wanted outputs, and how a miss counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -70,6 +71,7 @@ class History:
     origins: np.ndarray
     periods: list[int]
     horizon: int
+    exact_periods: Sequence[float] = ()  # a year is a little more than 52 weeks
 
 
 @dataclass

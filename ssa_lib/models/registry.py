@@ -14,6 +14,7 @@ from ssa_lib.models.bp import BPFamily
 from ssa_lib.models.dense import DenseFamily
 from ssa_lib.models.examples import Examples
 from ssa_lib.models.family import Family, Params
+from ssa_lib.models.gaussian_process import GaussianProcessFamily
 from ssa_lib.models.keras_family import Builder, KerasFamily
 from ssa_lib.models.lstm import CNNLSTMFamily, LSTMFamily
 from ssa_lib.models.pls import PLSFamily
@@ -37,6 +38,7 @@ FAMILIES: dict[str, Family] = {
     ),
     "linear": RidgeFamily(),
     "smoothing": SmoothingFamily(),
+    "gp": GaussianProcessFamily(),
     "boosting": BoostingFamily(),
     "dense": DenseFamily(),
     "bp": BPFamily(),

@@ -106,7 +106,7 @@ class SmoothingFamily(Family):
     label = "exponential smoothing"
     space = {"drift": FloatDistribution(0, 1)}  # the share of the recent one
     usual = {"drift": 0.5}
-    trust = 8.0
+    trust = 6.0
     reads_history = True
     trial_rows = final_rows = _JUDGED_ORIGINS
 
