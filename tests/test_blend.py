@@ -168,27 +168,14 @@ def test_a_year_of_weeks_keeps_its_fraction():
     assert exact == pytest.approx([13, 365.25 / 7])
 
 
-def linear_rmse(frame, horizon, **options):
-    space = {"family": "linear", "base": "mean", "penalty": 3.0}
-    settings = QUICK | {"n_trials": 1, "space": space} | options
-    return ssa.Forecaster("y", horizon, **settings).fit(frame).scores_["rmse"]
-
-
 def test_a_day_goes_on_like_the_earlier_days_that_began_like_it():
     """Six kinds of day come in any order, and the next hour shows in the last ones."""
     kinds = np.random.default_rng(0).integers(6, size=100)
     y = 10 * noise(6, 24)[kinds].ravel() + noise(2400, seed=1)
-    rmse = linear_rmse(table(y, "h"), 1)
+    space = {"family": "linear", "base": "mean", "penalty": 3.0}
+    model = ssa.Forecaster("y", space=space, **QUICK | {"n_trials": 1})
+    rmse = model.fit(table(y, "h")).scores_["rmse"]
     assert rmse["tuned"] < 0.8 * rmse["linear"]
-
-
-@pytest.mark.parametrize("year", [364, 365], ids=["by weekday", "by date"])
-def test_days_that_stood_out_in_earlier_years_do_so_again(year):
-    days = np.arange(1400)
-    is_holiday = np.random.default_rng(0).random(year) < 0.08
-    y = 100 + 20 * (days % 7 < 5) - 30 * is_holiday[days % year] + noise(1400)
-    rmse = linear_rmse(table(y, "D"), 7)
-    assert rmse["tuned"] < 0.5 * rmse["linear"]
 
 
 def test_a_holiday_takes_away_the_daytime_and_leaves_the_night(tmp_path):

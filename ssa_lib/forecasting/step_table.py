@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ssa_lib.forecasting.cycles import DAY
 from ssa_lib.forecasting.features import Features
 from ssa_lib.forecasting.readings import Readings
 from ssa_lib.models.family import Params
@@ -21,9 +20,6 @@ _PERIODS_COMPARED = 56  # with the present one
 _HALF_LIFE_OF_A_LIKENESS = 28  # periods
 _SPAN_COMPARED = 0.25  # of a period, up to the origin ...
 _ROWS_COMPARED = 8  # ... of which so many rows are read
-_WEEK = 7  # days
-_USUAL_WEEKS = 5  # whose median a day is held against
-_YEARS = (364, 365)  # days back to the same weekday, and to the same date
 _FURTHEST = 10  # units, at which every column is clipped
 _ROUNDING = 1e-6
 
@@ -79,7 +75,7 @@ class StepTable:
         changes = [base - self.level, base - self.now]
         changes += [*self._recent(), *self._seasons(), *self._known_effect()]
         if params.get("look_alikes"):
-            changes += [*self._look_alikes(), *self._last_years()]
+            changes += self._look_alikes()
         for news in self._news():  # it matters less, the further ahead we look
             changes += [news, news / np.sqrt(self.steps)]
         columns = [change / unit for change in changes]
@@ -151,23 +147,6 @@ class StepTable:
         news = (weights * leads[0]).sum(axis=1)[places]
         yield news
         yield news / np.sqrt(self.steps)
-
-    def _last_years(self) -> Columns:
-        """How this day stood out in the last two years, by its weekday and by its date.
-
-        That is how a table of days shows the holidays that nobody has named.
-        """
-        has_all_days = self.features.grid.seconds == DAY and self.period == _WEEK
-        if not has_all_days or "year" not in self.readings.clock:
-            return
-        rows = np.arange(len(self.target))
-        usual = _same_phase(self.target, rows - _WEEK, _WEEK, _USUAL_WEEKS)
-        surprises = self.target - np.median(usual, axis=0)
-        for year in _YEARS:
-            rows = self._latest_like(year) - year * np.arange(2)[:, None]
-            earlier = np.where(rows >= _WEEK, _at(surprises, rows), 0)
-            yield from earlier
-            yield np.median([*earlier, np.zeros(len(self.times))], axis=0)
 
     def _news(self) -> Columns:
         """How the present differs from what was usual."""
