@@ -249,18 +249,12 @@ def test_a_blend_has_no_keras_form(blended):
 
 def test_a_short_series_is_validated_on_several_folds_before_the_test():
     task = ssa.Forecaster("y", 4).check(table(10 + noise(80), "QS"))
-    assert len(task.validation) == 5
+    assert len(task.validation) == 4
     for training, held_out in task.validation:
         first = held_out.origins[0]
         assert np.isnan(training.readings.actual[first + 1 :]).all()
         assert np.isnan(held_out.readings.actual[68:]).all()
     assert len(task.origins["validation"]) > 20  # its part has only 12 rows
-
-
-def test_a_long_series_is_validated_on_two_fifths_of_the_rows_before_the_test():
-    task = ssa.Forecaster("y").check(table(noise(6000), "h"))
-    assert len(task.origins["validation"]) == 0.4 * 5100
-    assert len(task.validation) == 2
 
 
 def test_the_backtest_learns_exactly_as_update_does():

@@ -49,12 +49,9 @@ _LSTM_BATCH = 64
 # A short series reaches back into its training part, to be validated on so much.
 _VALIDATION_ROWS = 600
 _VALIDATION_PERIODS = 14
-# So does a long one, since a few weeks may hold no holiday and no heat wave.
-_VALIDATION_SHARE = 0.4  # of the rows before the test part ...
-_ENOUGH_ROWS = 6000  # ... up to so many
 # A short series learns most from each new row, and is cheap to refit. So a part has so
 # many folds, over the fourth root of the rows: for the test, 9 at 80 and 3 at 8,760.
-_FOLDS = {"validation": 15, "test": 27}
+_FOLDS = {"validation": 13, "test": 27}
 _TRIAL_CELLS = 8192  # of the forecasts, on which a trial is judged
 
 
@@ -111,8 +108,6 @@ class BlendTask(ForecastTask):
         self.learner.steps_needed = 1  # the newest rows say the most
         validation = self.parts["validation"]
         wanted = max(_VALIDATION_ROWS, _VALIDATION_PERIODS * self.features.main_period)
-        share = int(_VALIDATION_SHARE * validation.stop)
-        wanted = max(wanted, min(share, _ENOUGH_ROWS))
         if len(validation) >= wanted:
             return
         usable = np.concatenate([self.origins["training"], self.origins["validation"]])
