@@ -9,9 +9,15 @@ from simulated import hourly, plant
 from statsmodels.tsa.holtwinters import SimpleExpSmoothing
 
 import ssa_lib as ssa
+from ssa_lib.forecasting.cycles import exact_periods
 from ssa_lib.models.boosting import BoostingFamily
 from ssa_lib.models.dense import DenseFamily
 from ssa_lib.models.examples import Examples, History
+from ssa_lib.models.gaussian_process import (
+    GaussianProcessFamily,
+    covariances,
+    likely_variances,
+)
 from ssa_lib.models.ridge import robust_ridge
 from ssa_lib.models.smoothing import smoothed
 from ssa_lib.pipeline.blend import blend_shares, finalists, shares_by_output
@@ -121,6 +127,66 @@ def test_smoothing_does_without_a_season_that_is_not_there():
     model = ssa.Forecaster("y", regressor="smoothing", **QUICK).fit(frame)
     assert model.periods_[0] == 24
     assert model.scores_.loc["tuned", "skill"] > -0.03
+
+
+def test_the_gaussian_process_finds_the_variances_of_noise_and_a_walk():
+    """Noise of variance 4 gives changes of variance 8."""
+    values = 2 * noise(6001) + noise(6001, seed=1).cumsum()
+    parts = covariances(100, [], fading=5)[[0, 2]]
+    variances = likely_variances(np.diff(values).reshape(-1, 100), parts)
+    np.testing.assert_allclose(variances, [8, 1], rtol=0.2)
+
+
+def test_a_few_rows_let_no_part_of_the_gaussian_process_vanish():
+    parts = covariances(30, [4], fading=5)
+    variances = likely_variances(np.diff(noise(1, 31)), parts)
+    assert variances.min() > 1e-3 * variances.max()
+
+
+def test_the_gaussian_process_forecasts_the_conditional_mean():
+    """Each change is 0.8 of the last, plus a shock. It reads 17 rows, or all so far."""
+    values = noise(40).cumsum()
+    origins = np.array([5, 17, 30, 39])
+    state = {"covariance": 0.8 ** np.arange(20)}
+    forecasts = GaussianProcessFamily().predict(state, History(values, origins, [], 3))
+    last = np.diff(values)[origins - 1, None]
+    expected = values[origins, None] + last * np.array([0.8, 1.44, 1.952])
+    np.testing.assert_allclose(forecasts, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("slope", [0, 0.5])
+def test_the_gaussian_process_goes_on_with_an_exact_trend_and_season(slope):
+    y = 50 + slope * np.arange(412) + noise(12)[np.arange(412) % 12]
+    model = ssa.Forecaster("y", 12, regressor="gp", **QUICK | {"n_trials": 1})
+    forecast = model.fit(table(y[:400], "MS")).predict()["forecast"]
+    np.testing.assert_allclose(forecast, y[400:], atol=0.05)
+
+
+def test_a_year_of_weeks_keeps_its_fraction():
+    features = ssa.Forecaster("y", 4).check(table(noise(300), "W")).features
+    exact = exact_periods([13, 52], features.grid)
+    assert exact == pytest.approx([13, 365.25 / 7])
+
+
+def test_a_day_goes_on_like_the_earlier_days_that_began_like_it():
+    """Six kinds of day come in any order, and the next hour shows in the last ones."""
+    kinds = np.random.default_rng(0).integers(6, size=100)
+    y = 10 * noise(6, 24)[kinds].ravel() + noise(2400, seed=1)
+    space = {"family": "linear", "base": "mean", "penalty": 3.0}
+    model = ssa.Forecaster("y", space=space, **QUICK | {"n_trials": 1})
+    rmse = model.fit(table(y, "h")).scores_["rmse"]
+    assert rmse["tuned"] < 0.8 * rmse["linear"]
+
+
+def test_a_holiday_takes_away_the_daytime_and_leaves_the_night(tmp_path):
+    hours = np.arange(1464)
+    holiday = (hours // 24 % 10 == 0).astype(float)
+    truth = 100 + 20 * (1 - holiday) * (1 - np.cos(hours * np.pi / 12))
+    y = np.where(hours < 1440, truth + noise(1464), np.nan)
+    settings = QUICK | {"n_trials": 1, "known": ["holiday"], "regressor": "smoothing"}
+    frame = table(y, "h", holiday=holiday)
+    ssa.Forecaster("y", 24, **settings).fit(frame).save(tmp_path)
+    np.testing.assert_allclose(ssa.load(tmp_path).predict()["forecast"], 100, atol=3)
 
 
 def test_a_season_that_grows_with_the_level_is_forecast_on_the_log_scale():
