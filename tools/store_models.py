@@ -30,7 +30,7 @@ def sensor(model, **options):
 
 MODELS = {
     "forecaster": forecaster(network="cnn-lstm", space=TINY | {"filters": 3}),
-    "forecaster-blend": forecaster(n_trials=8, holidays="US", space={"units": 4}),
+    "forecaster-blend": forecaster(n_trials=9, holidays="US", space={"units": 4}),
     "forecaster-keras": forecaster(network=simulated.attention, space=ATTENTION),
     "forecaster-trees": forecaster(regressor=TREES),
     "sensor-blend": sensor(None, group="run", n_trials=8, space={"memory": "lags"}),

@@ -6,13 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ssa_lib.forecasting import sound
 from ssa_lib.forecasting.cycles import clock, cycles_of, periods_of, waves
 from ssa_lib.forecasting.diagnostics import collinearity
 from ssa_lib.forecasting.effect import KnownEffect
 from ssa_lib.forecasting.readings import Readings
 from ssa_lib.forecasting.windows import run_lengths
-from ssa_lib.tables import Encoder, Grid, fill_short_gaps, repair_outliers
+from ssa_lib.tables import Encoder, Grid, fill_short_gaps, repair_outliers, sound
 
 _SEASONS_AVERAGED = (7, 4)  # of the two periods: a week of days, a month of weeks
 _MOST_LAGS = 24

@@ -13,7 +13,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from ssa_lib.errors import InputError, require_choice, require_count
+from ssa_lib.errors import InputError, require_choice, require_count, require_coverage
 from ssa_lib.forecasting.public_holidays import calendar_of
 from ssa_lib.models.examples import LOSSES
 from ssa_lib.models.family import Family
@@ -80,12 +80,7 @@ def check_arguments(settings: ForecastSettings) -> None:
         require_choice(name, getattr(settings, name), choices)
     require_count("horizon", settings.horizon)
     require_count("epochs", settings.epochs)
-    coverage = settings.coverage
-    if not _is_share(coverage):
-        raise InputError(
-            f"coverage={coverage!r} is not allowed: "
-            "give one share between 0 and 1, such as 0.9."
-        )
+    require_coverage(settings.coverage)
     check_quantiles(settings.quantiles)
     bounds_of(settings)
     if settings.holidays is not None:

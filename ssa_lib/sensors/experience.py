@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ssa_lib.forecasting.sound import sound_stalls
 from ssa_lib.sensors.history import Located
 from ssa_lib.sensors.inputs import widths
 from ssa_lib.sensors.region import Region
 from ssa_lib.tables import Encoder
+from ssa_lib.tables.sound import sound_stalls
 
 NEW_COMBINATION = "a new combination of the inputs"
 _NAMES_IN_A_FLAG = 3

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ssa_lib.forecasting.sound import sound_range
 from ssa_lib.sensors.filling import Filler
 from ssa_lib.sensors.history import Located, Piece
 from ssa_lib.sensors.memory import Memory, totals
+from ssa_lib.tables.sound import sound_range
 
 ABSENT = "earlier rows are absent or at another step"
 UNPLACED = "its time or batch is missing or repeated"
