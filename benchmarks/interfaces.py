@@ -40,7 +40,6 @@ def figures(model, frame):
     ssa.plots.score_bars(model.scores_)
     ssa.plots.search_progress(model.study_)
     for plot in (
-        ssa.plots.loss_curves,
         ssa.plots.backtest,
         ssa.plots.step_errors,
         ssa.plots.forecast,
@@ -57,6 +56,7 @@ def jobs(rows, columns, evaluations, folder):
     file = folder / "table.csv"
     frame.to_csv(file)
     y = frame["y"]
+    earlier, later = frame.iloc[: -rows // 10], frame.iloc[-rows // 10 :]
     space = {name: FloatDistribution(-5, 5) for name in "abcde"}
     model = ssa.Forecaster("y", 24, progress=False)
     sensor = ssa.SoftSensor("y", progress=False)
@@ -99,9 +99,14 @@ def jobs(rows, columns, evaluations, folder):
         "Forecaster.predict": lambda: model.predict(frame),
         "Forecaster.save": lambda: model.save(folder / "model"),
         "load": lambda: ssa.load(folder / "model"),
-        "plots, nine figures": lambda: figures(model, frame),
-        "SoftSensor.fit, svr": lambda: sensor.fit(frame),
-        "SoftSensor.predict": lambda: sensor.predict(frame),
+        "plots, eight figures": lambda: figures(model, frame),
+        "Forecaster.update": lambda: model.update(frame),
+        "SoftSensor.fit": lambda: sensor.fit(earlier),
+        "SoftSensor.predict": lambda: sensor.predict(later),
+        "SoftSensor.update": lambda: sensor.update(later),
+        "SoftSensor.importance": sensor.importance,
+        "SoftSensor.settings_front": lambda: sensor.settings_front(frame, "y", "x0"),
+        "SoftSensor.save": lambda: sensor.save(folder / "sensor"),
         "SoftSensor.fit, bp": lambda: ssa.SoftSensor("y", "bp", progress=False).fit(
             frame
         ),
@@ -112,6 +117,7 @@ def jobs(rows, columns, evaluations, folder):
             "sensor", file, "--target", "y", "--out", folder / "s"
         ),
         "ssa-lib predict": lambda: command("predict", folder / "model", file),
+        "ssa-lib update": lambda: command("update", folder / "sensor", file),
         "ssa-lib course": lambda: command("course", folder / "course", "--no-open"),
     }
 

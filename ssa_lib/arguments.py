@@ -250,6 +250,7 @@ def _add_update(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("folder", metavar="MODEL", help="a folder such as results/model")
     add("file", metavar="FILE", help="newer rows, with any laboratory values")
+    add("--figure", type=Path, metavar="PNG", help="draw a sensor's drift in this file")
     _add_laboratory(command)
     _add_reading(command)
 

@@ -35,6 +35,9 @@ _MAIN_SETTINGS = (
     "seed",
 )
 _FIRST_LESSON = "--LabApp.default_url=/lab/tree/00-start-here.ipynb"
+_FIGURE_KINDS = (".png", ".svg", ".pdf")
+_PANEL_WIDTH = 8  # inches
+_PANEL_HEIGHT = 3
 _FAILED = 2  # as argparse exits
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
 
@@ -99,20 +102,50 @@ def _read_for(model: Any, file: str, reading: dict[str, Any]) -> "pd.DataFrame":
     return ssa_lib.read_table(file, **remembered | reading)
 
 
-def _update(reading: dict[str, Any], folder: str, file: str, **others: Any) -> None:
+def _draw_drift(sensor: Any, path: Path) -> None:
+    """A panel for each target that has had a laboratory value."""
+    from matplotlib.figure import Figure
+
+    from ssa_lib.saving.predictions import save_file
+
+    targets = sensor.drift()["target"].unique()
+    if not len(targets):
+        print(f"{path} is not drawn: there is no laboratory value yet.")
+        return
+    ssa_lib.plots.use_style()
+    figure = Figure(figsize=(_PANEL_WIDTH, _PANEL_HEIGHT * len(targets)))
+    for number, target in enumerate(targets, start=1):
+        ssa_lib.plots.drift(sensor, target, figure.add_subplot(len(targets), 1, number))
+    save_file(figure.savefig, path, "--figure")
+
+
+def _update(
+    reading: dict[str, Any],
+    folder: str,
+    file: str,
+    figure: Path | None = None,
+    **others: Any,
+) -> None:
     from ssa_lib.tables import join_lab_file
 
     laboratory = _take_laboratory(others)
     model = ssa_lib.load(folder)
     is_sensor = isinstance(model, ssa_lib.SoftSensor)
-    if laboratory and not is_sensor:
-        raise InputError(f"{folder} holds a forecaster: leave out --lab.")
+    if (laboratory or figure) and not is_sensor:
+        raise InputError(f"{folder} holds a forecaster: leave out --lab and --figure.")
+    if figure and figure.suffix.lower() not in _FIGURE_KINDS:
+        kinds = ", ".join(_FIGURE_KINDS)
+        raise InputError(f"--figure {figure} is no picture: end it in one of {kinds}.")
     rows = _read_for(model, file, reading)
+    n_rows = len(rows)
     if laboratory:
         rows = join_lab_file(rows, model.targets_, model.settings_.group, **laboratory)
-    model.update(rows).save(folder)
+    model.update(rows)
     _leave_code_page(sys.stdout)
-    print(f"{folder} has taken {len(rows):,} rows.")
+    if figure:
+        _draw_drift(model, figure)
+    model.save(folder)
+    print(f"{folder} has taken {n_rows:,} rows.")
     if is_sensor:
         for target, results in model.drift().groupby("target", sort=False):
             held = results["measured"].between(results["lower"], results["upper"])

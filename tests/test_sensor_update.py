@@ -118,6 +118,33 @@ def test_a_held_value_is_one_result(sensor):
     assert sensor.drift().index.tolist() == held.index[::10].tolist()
 
 
+@pytest.mark.parametrize("every", [1, 5])
+@pytest.mark.parametrize("numbered", [False, True])
+def test_values_that_were_fitted_do_not_count_again(numbered, every, tmp_path):
+    table = TABLE.assign(y=TABLE["y"].iloc[::every]).ffill().iloc[: KNOWN + 20]
+    table = table.reset_index(drop=True) if numbered else table
+    sensor = ssa.SoftSensor("y", "boosting", n_trials=1, **QUICK)
+    sensor.fit(table.iloc[:KNOWN]).save(tmp_path)
+    sensor = ssa.load(tmp_path).update(table)
+    assert sensor.drift()["measured"].tolist() == table["y"][KNOWN::every].tolist()
+
+
+def test_the_command_draws_the_drift_but_not_over_your_file(sensor, tmp_path, capsys):
+    SHIFTED.iloc[:30].to_csv(tmp_path / "new.csv")
+    sensor.save(tmp_path / "model")
+    command = ["update", str(tmp_path / "model"), str(tmp_path / "new.csv"), "--figure"]
+    yours = tmp_path / "yours.png"
+    yours.write_text("a photograph")
+    for refused in (yours, tmp_path / "drift.txt"):
+        assert main([*command, str(refused)]) == 2
+        assert "--figure" in capsys.readouterr().err
+    assert yours.read_text() == "a photograph"
+    assert ssa.load(tmp_path / "model").drift().empty
+    for _ in range(2):
+        assert main([*command, str(tmp_path / "drift.png")]) == 0
+    assert (tmp_path / "drift.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_one_mistyped_result_does_little_harm(sensor):
     rows = LATER.iloc[:400].copy()
     rows.loc[rows.index[100], "y"] = 1000

@@ -58,6 +58,7 @@ def from_format_3(kind: str, old: Plain) -> Plain:
         "history": history | {"group": group, "runs": runs},
         "drifts": [],
         "typical": None,
+        "learnt": [],
     }
     return old | {"fitted": fitted}
 

@@ -1,9 +1,10 @@
-"""Writing predictions to a file that holds earlier predictions, or nothing."""
+"""Writing one file, such as predictions, over our own earlier one or over nothing."""
 
 import io
 import shutil
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -17,14 +18,22 @@ from ssa_lib.tables.export import write_csv
 def save_predictions(
     table: pd.DataFrame, path: Path, predicted: Iterable[Hashable]
 ) -> None:
-    """Write a CSV by one rename, with a hidden record of it alongside.
-
-    A file with no record is taken for earlier predictions if its columns end in
-    `predicted`. Nobody can tell whether it was edited, so a copy of it is kept.
-    """
+    """A CSV whose columns end in `predicted` looks like earlier predictions."""
     if path.is_char_device() or path.is_fifo():  # such as /dev/stdout
         write_csv(table, path)
-        return
+    else:
+        looks_ours = _has_columns(path, predicted)
+        save_file(partial(write_csv, table), path, "--out", looks_ours)
+
+
+def save_file(
+    write: Callable[[Path], None], path: Path, option: str, looks_ours: bool = False
+) -> None:
+    """Write the file that an `option` names by one rename, with a hidden record of it.
+
+    One with no record is replaced only if it `looks_ours`. Nobody can tell whether it
+    was edited, so a copy of it is kept.
+    """
     path = path.resolve()
     folder = path.parent
     name = Path(path.name)
@@ -33,21 +42,21 @@ def save_predictions(
     if name in run and len(run) > 1:
         raise InputError(
             f"{path} belongs to the run in its folder, and a folder never mixes two: "
-            "choose another --out."
+            f"choose another {option}."
         )
     checksums = []
     unrecorded = False
     if path.exists() and (path.is_dir() or path.stat().st_size):
-        unrecorded = not record.exists() and _has_columns(path, predicted)
+        unrecorded = not record.exists() and looks_ours
         if not (unrecorded or records.unedited(folder, records.read_record(record))):
             raise InputError(
-                f"{path} is yours (predict did not write it, or it was edited since): "
-                "move it, or choose another --out."
+                f"{path} is yours (ssa-lib did not write it, or it was edited since): "
+                f"move it, or choose another {option}."
             )
         checksums.append(records.checksum(path))
     try:
         with staging(folder) as stage:
-            write_csv(table, stage / name)
+            write(stage / name)
             if path.exists():
                 shutil.copymode(path, stage / name)
             # With both checksums, the record is true before the rename and after it.

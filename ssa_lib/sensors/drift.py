@@ -100,12 +100,16 @@ class Drift:
         return np.array([overall, within])
 
     def add(self, results: list[Result]) -> None:
-        """A value that repeats the one sampled before it is held, and counts once."""
+        """A value that repeats the one sampled before it is held, and counts once.
+
+        One whose `estimate` is NaN does not count at all.
+        """
         every = sorted([*self.results, *results], key=lambda result: result.sampled)
         latest: dict[str, float] = {}
         distinct = []
         for result in every:
-            if result.value != latest.get(result.batch):
+            is_held = result.value == latest.get(result.batch)
+            if not is_held and math.isfinite(result.estimate):
                 distinct.append(result)
             latest[result.batch] = result.value
         distinct.sort()

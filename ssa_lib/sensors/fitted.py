@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 1000
 
 @dataclass
 class FittedSensor:
-    """A sensor that was saved before format 4 has no `drifts` and no `typical` rows."""
+    """A sensor that was saved before format 4 has none of the last three."""
 
     targets: list[Any]
     encoder: Encoder
@@ -34,6 +34,7 @@ class FittedSensor:
     team: Team
     drifts: list[Drift]  # for each target
     typical: np.ndarray | None  # some rows that it has learnt from, as `recall` fills
+    learnt: list[np.ndarray]  # for each target, the `checksums` of the values in `fit`
 
     def estimates(self, x: np.ndarray) -> np.ndarray:
         """The model's own, for rows as `recall` fills them. A gap gives NaN."""
@@ -136,6 +137,7 @@ class FittedSensor:
             "team": team_as_plain(self.team),
             "drifts": [drift.as_plain() for drift in self.drifts],
             "typical": self.typical,
+            "learnt": self.learnt,
         }
 
     @classmethod
@@ -151,6 +153,7 @@ class FittedSensor:
             team=team_from_plain(plain["team"]),
             drifts=[Drift.from_plain(each) for each in plain["drifts"]],
             typical=plain["typical"],
+            learnt=plain["learnt"],
         )
 
 

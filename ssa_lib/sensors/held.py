@@ -1,4 +1,6 @@
-"""A laboratory value that a logger repeats until the next one comes counts once."""
+"""A laboratory value counts once, though a logger repeats it or a file comes again."""
+
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -20,3 +22,10 @@ def counted_once(values: np.ndarray, batches: np.ndarray) -> np.ndarray:
     if lengths.median() < _MANY_ROWS or per_batch.median() == 1:
         return values
     return measured[is_new].reindex(range(len(values))).to_numpy()
+
+
+def checksums(readings: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A number for each value with its readings, by which it is known in any file."""
+    rows = np.nan_to_num(np.column_stack([readings, values]))
+    rounded = rows.astype("<f4")  # a spreadsheet may drop the last digits
+    return np.array([zlib.crc32(row.tobytes()) for row in rounded], np.uint32)

@@ -15,6 +15,7 @@ from ssa_lib.sensors.blend_task import parameters_read
 from ssa_lib.sensors.drift import Drift, first_errors
 from ssa_lib.sensors.experience import Experience
 from ssa_lib.sensors.fitted import FittedSensor
+from ssa_lib.sensors.held import checksums
 from ssa_lib.sensors.plant_table import PlantTable
 from ssa_lib.sensors.samples import Samples
 from ssa_lib.sensors.task import SensorTask
@@ -90,6 +91,7 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
         for parts in zip(validation_errors.T, test_errors.T, strict=True)
     ]
     n_readings = plant.readings.shape[1]
+    used = plant.used
     return FittedSensor(
         targets=plant.targets,
         encoder=plant.encoder,
@@ -100,6 +102,7 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
         team=result.fitted,
         drifts=drifts,
         typical=columns.x[evenly(np.arange(len(columns.x)))[:_TYPICAL_ROWS]],
+        learnt=[checksums(plant.readings[used], y) for y in plant.y[used].T],
     )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.sensors.drift import Result
 from ssa_lib.sensors.fitted import FittedSensor
+from ssa_lib.sensors.held import checksums
 from ssa_lib.sensors.history import Located
 from ssa_lib.sensors.inputs import reported_at, time_order
 from ssa_lib.tables.columns import bare_name, find_column, split_numbers
@@ -80,6 +81,9 @@ def _compare(
     sampled = located.moments[rows]
     known = np.maximum(known[rows], _just_after(sampled))  # none corrects its own row
     for column, drift in enumerate(sensor.drifts):
+        # A model is too right about the values that it has learnt from.
+        given = checksums(located.readings[rows], values[rows, column])
+        own[np.isin(given, sensor.learnt[column]), column] = np.nan
         fields = [known, sampled, located.batches[rows], values[rows, column]]
         results = map(Result, *fields, own[:, column])
         drift.add([each for each in results if np.isfinite(each.value)])
