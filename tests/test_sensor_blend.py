@@ -127,6 +127,13 @@ def test_the_blend_is_the_weighted_mean_of_its_team():
     assert [member["share"] for member in winner.teams_[0]] == [1]
 
 
+def test_a_curve_in_a_spectrum_is_found_beside_a_good_line():
+    meats = ssa.load_dataset("meats").drop(columns=["water", "protein"])
+    sensor = ssa.SoftSensor("fat", shuffle=True, **QUICK | {"n_trials": 14}).fit(meats)
+    rmse = sensor.scores_.set_index("model")["rmse"]
+    assert rmse["tuned"] < 0.6 * rmse["PLS"]
+
+
 def test_a_clipped_line_stays_at_the_edge_of_what_it_saw():
     table = TABLE[["heat"]].assign(y=TABLE["heat"])
     beyond = pd.DataFrame({"heat": [table["heat"].max() + 1]})

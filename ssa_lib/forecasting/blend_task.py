@@ -1,6 +1,5 @@
 """The default task: a search over families and features, on rolling origins."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +17,7 @@ from ssa_lib.forecasting.task import ForecastTask
 from ssa_lib.models.family import Params, Space
 from ssa_lib.models.registry import FAMILIES
 from ssa_lib.models.sequence import require_rates
-from ssa_lib.pipeline.blend import BlendObjective, blend, finalists
+from ssa_lib.pipeline.blend import BlendObjective, blend, finalists, trained_in_full
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.selection import Selection
 from ssa_lib.pipeline.space import fixed_at, untuned, with_changes
@@ -156,10 +155,11 @@ class BlendTask(ForecastTask):
 
     def select(self, study: optuna.Study, objective: object, jobs: Jobs) -> Selection:
         in_full = self._objective(self.validation, self.actual("validation"))
+        in_full.quick = False
         steps = np.arange(1, self.horizon + 1)
         n_independent = evidence(len(self.origins["validation"]), steps)
-        trials = finalists(study, len(self.starts))
-        selection = blend(trials, replace(in_full, quick=False), jobs, n_independent)
+        trained = trained_in_full(finalists(study, len(self.starts)), in_full, jobs)
+        selection = blend(trained, in_full, n_independent)
         members = [each for team in selection.teams.values() for each in team]
         self.learner = self.learner.only([each.params["transform"] for each in members])
         return selection

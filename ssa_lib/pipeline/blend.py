@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import optuna
@@ -123,26 +123,41 @@ def finalists(study: optuna.Study, n_starts: int) -> list[FrozenTrial]:
     return [trial for trial in in_order if trial.number in kept]
 
 
-def blend(
-    trials: list[FrozenTrial],
-    objective: BlendObjective,
-    jobs: Jobs,
-    evidence: np.ndarray,
-) -> Selection:
-    """Train the trials in full on every fold, and share the estimate among them."""
-    members = {trial.number: objective.member(trial.params) for trial in trials}
-    calls = {number: [delayed(objective.final)(members[number])] for number in members}
-    runs = {number: run for number, (run,) in jobs.run("Finals", calls).items()}
-    estimates = {
-        number: run for number, run in runs.items() if not isinstance(run, str)
-    }
-    if not estimates:
-        cause = next(iter(runs.values()))
-        raise RuntimeError(
-            f"No finalist could be trained in full. First cause: {cause}"
-        )
+class Finalist(NamedTuple):
+    trial: FrozenTrial
+    estimates: np.ndarray  # of every fold's held-out rows
 
-    table = _table([trial for trial in trials if trial.number in estimates])
+
+def trained_in_full(
+    trials: list[FrozenTrial], objective: BlendObjective, jobs: Jobs
+) -> list[Finalist]:
+    """Those of the trials that do not fail."""
+    calls = {
+        trial.number: [delayed(objective.final)(objective.member(trial.params))]
+        for trial in trials
+    }
+    results = jobs.run("Finals", calls)
+    runs = [results[trial.number][0] for trial in trials]
+    trained = [
+        Finalist(trial, run)
+        for trial, run in zip(trials, runs, strict=True)
+        if not isinstance(run, str)
+    ]
+    if not trained:
+        raise RuntimeError(
+            f"No finalist could be trained in full. First cause: {runs[0]}"
+        )
+    return trained
+
+
+def blend(
+    trained: list[Finalist], objective: BlendObjective, evidence: np.ndarray
+) -> Selection:
+    """Share the estimate among the finalists."""
+    trials = [each.trial for each in trained]
+    estimates = {each.trial.number: each.estimates for each in trained}
+    members = {trial.number: objective.member(trial.params) for trial in trials}
+    table = _table(trials)
     errors = np.stack([each - objective.actual for each in estimates.values()], axis=-1)
     by_member = np.moveaxis(errors, -1, 0)
     table["error"] = [objective.measure(each)["error"] for each in by_member]

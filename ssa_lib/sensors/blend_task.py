@@ -16,7 +16,7 @@ from optuna.trial import FrozenTrial
 from ssa_lib.models.family import Params, Space
 from ssa_lib.models.registry import FAMILIES
 from ssa_lib.pipeline import splitting
-from ssa_lib.pipeline.blend import BlendObjective, best_of_each, blend
+from ssa_lib.pipeline.blend import BlendObjective, best_of_each, blend, trained_in_full
 from ssa_lib.pipeline.jobs import Jobs
 from ssa_lib.pipeline.selection import SEARCHED, Selection, ranking
 from ssa_lib.pipeline.space import untuned, with_changes
@@ -37,10 +37,13 @@ _STARTS: list[Params] = [  # the first trials: each family without memory, and w
     {"family": "linear", "memory": "lags", "reach": 16, "penalty": 0.1},
     {"family": "linear", "penalty": 1e-5},
     {"family": "linear", "memory": "blocks", "reach": 32, "clipped": True},
-    {"family": "linear", "memory": "exponential", "reach": 16, "penalty": 1e-4},
+    {"family": "linear", "memory": "lags", "reach": 32, "penalty": 1.0},
     {"family": "linear", "penalty": 1.0, "clipped": True},
+    # Smooth curves with little noise, which a flock that has found a line may miss.
+    {"family": "svr", "C": 30.0, "gamma": 0.1, "epsilon": 0.05, "relevance": 0.5},
+    {"family": "svr", "C": 100.0, "gamma": 0.1, "epsilon": 0.03, "whitening": 0.6},
 ]
-_WORTH_REMEMBERING = 0.95  # of the least MSE without memory, which needs no history
+_WORTH_REMEMBERING = 0.95  # of the MSE without memory, which needs no history
 _TRIAL_ROWS = 3000
 _BINS = 255  # for boosting: a plant has few inputs, and their detail counts
 
@@ -62,13 +65,10 @@ def _remembers(trial: FrozenTrial) -> bool:
 
 
 def finalists(study: optuna.Study) -> list[FrozenTrial]:
-    """The best trial of each family without memory and, if memory pays, with it."""
+    """The best trial of each family without memory, and with it."""
     best_first = ranking(study)
     plain = [trial for trial in best_first if not _remembers(trial)]
     others = [trial for trial in best_first if _remembers(trial)]
-    if plain and others:
-        gain = others[0].user_attrs["error"] / plain[0].user_attrs["error"]
-        others = others if gain < _WORTH_REMEMBERING else []
     return best_of_each(plain) + best_of_each(others)
 
 
@@ -127,10 +127,21 @@ class BlendTask(SensorTask):
     def select(self, study: optuna.Study, objective: Any, jobs: Jobs) -> Selection:
         trials = finalists(study) if self.settings.blend else ranking(study)[:1]
         evidence = np.isfinite(self.validated).sum(axis=0)
-        selection = blend(trials, replace(objective, quick=False), jobs, evidence)
+        in_full = replace(objective, quick=False)
+        trained = trained_in_full(trials, in_full, jobs)
+        selection = blend(trained, in_full, evidence)
+        if plain := [each for each in trained if not _remembers(each.trial)]:
+            without_memory = blend(plain, in_full, evidence)
+            worthwhile = _WORTH_REMEMBERING * self._error(without_memory)
+            if self._error(selection) >= worthwhile:
+                selection = without_memory
         team = selection.teams[SEARCHED]
         self.memory = self.memory.enough_for([member.params for member in team])
         return replace(selection, teams={SEARCHED: team})
+
+    def _error(self, selection: Selection) -> float:
+        errors = selection.validated[SEARCHED] - self.validated
+        return self.measure(errors)["error"]
 
     def model_fingerprint(self) -> str:
         return "a blend of families"
