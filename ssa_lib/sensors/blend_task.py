@@ -45,7 +45,7 @@ _STARTS: list[Params] = [  # the first trials: each family without memory, and w
 ]
 _WORTH_REMEMBERING = 0.95  # of the MSE without memory, which needs no history
 _TRIAL_ROWS = 3000
-_BINS = 255  # for boosting: a plant has few inputs, and their detail counts
+_BINS = 255  # for a boosting finalist: slower, but the inputs' detail counts
 
 
 def parameters_read(params: Params) -> list[str]:
@@ -81,7 +81,7 @@ class BlendTask(SensorTask):
         self.family = BLENDED["linear"]  # the first trial's
         # A sensor reads no earlier target, so validation may learn from later rows.
         self.folds = self.plant.folds(of_ordered_rows=splitting.folds_of_stretches)
-        self.fixed = {"bins": _BINS, "always_read": self.plant.readings.shape[1]}
+        self.fixed = {"always_read": self.plant.readings.shape[1]}
         if self.settings.lags is None:
             self.memory = self.plant.longest_memory()
         changes = changes_of(self.settings)
@@ -127,7 +127,7 @@ class BlendTask(SensorTask):
     def select(self, study: optuna.Study, objective: Any, jobs: Jobs) -> Selection:
         trials = finalists(study) if self.settings.blend else ranking(study)[:1]
         evidence = np.isfinite(self.validated).sum(axis=0)
-        in_full = replace(objective, quick=False)
+        in_full = replace(objective, quick=False, fixed=self.fixed | {"bins": _BINS})
         trained = trained_in_full(trials, in_full, jobs)
         selection = blend(trained, in_full, evidence)
         if plain := [each for each in trained if not _remembers(each.trial)]:
