@@ -32,7 +32,7 @@ def fitted(request):
     return sensor(request.param, n_trials=16).fit(TABLE)
 
 
-@pytest.mark.parametrize(("model", "n_trials"), [(None, 16), ("svr", 60), ("bp", 16)])
+@pytest.mark.parametrize(("model", "n_trials"), [(None, 60), ("svr", 60), ("bp", 16)])
 def test_beats_the_baselines_on_a_curved_plant(model, n_trials):
     fitted = sensor(model, n_trials=n_trials).fit(TABLE)
     rmse = fitted.scores_.pivot(index="model", columns="target", values="rmse")

@@ -3,11 +3,13 @@
 from copy import deepcopy
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 from simulated import delayed_plant, plant
 
 import ssa_lib as ssa
+from ssa_lib.sensors.blend_task import finalists
 from ssa_lib.sensors.filling import Filler
 from ssa_lib.sensors.held import counted_once
 from ssa_lib.sensors.memory import Memory
@@ -132,6 +134,31 @@ def test_a_curve_in_a_spectrum_is_found_beside_a_good_line():
     sensor = ssa.SoftSensor("fat", shuffle=True, **QUICK | {"n_trials": 14}).fit(meats)
     rmse = sensor.scores_.set_index("model")["rmse"]
     assert rmse["tuned"] < 0.6 * rmse["PLS"]
+
+
+def test_an_unseen_label_counts_as_missing():
+    table = plant().drop(columns=["run", "waste"])
+    space = {"whitening": 1.0, "C": 100.0, "gamma": 0.3, "regimes": 1}
+    sensor = ssa.SoftSensor("titre", "svr", space=space, **QUICK).fit(table)
+    rows = table.iloc[[9] * 4].assign(line=["east", "west", None, "Bad Input"])
+    result = sensor.predict(rows.reset_index(drop=True))
+    east, west, blank, unseen = result["titre"]
+    assert unseen == pytest.approx(blank)
+    assert west - 0.3 < blank < east + 0.3
+    assert widths(result.rename(columns=lambda name: name.replace("titre", "y")))[2] < 4
+
+
+def test_each_target_has_its_best_trial_among_the_finalists():
+    study = optuna.create_study()
+    space = {"family": optuna.distributions.CategoricalDistribution(["linear"])}
+    for errors in [(0.5, 0.5), (0.1, 1.0), (0.6, 0.6)]:
+        notes = {"errors": errors}
+        params = {"family": "linear"}
+        trial = optuna.create_trial(
+            value=sum(errors), params=params, distributions=space, user_attrs=notes
+        )
+        study.add_trial(trial)
+    assert [trial.number for trial in finalists(study)] == [0, 1]
 
 
 def test_a_clipped_line_stays_at_the_edge_of_what_it_saw():

@@ -121,6 +121,29 @@ def test_another_file_does_not_borrow_the_history_of_the_first():
     assert_right(sensor.predict(other).iloc[2:], other.iloc[2:])
 
 
+def test_row_numbers_that_are_out_of_order_give_no_history():
+    table = process()
+    sensor = fit(table)
+    new = table.iloc[KNOWN:]
+    assert set(sensor.predict(new[::-1])["flag"]) == {UNPLACED}
+    sensor.predict(new)
+    assert_right(sensor.predict(new[::-1]), new[::-1])  # now they are known
+
+
+def test_a_table_that_was_sorted_for_fit_may_be_sorted_for_predict():
+    table = process().set_axis(ROWS[::-1])
+    new = table.iloc[KNOWN:]
+    assert_right(fit(table).predict(new).iloc[2:], new.iloc[2:])
+
+
+def test_a_wild_reading_may_be_true():
+    table = process()
+    new = table.iloc[KNOWN:].assign(feed=50.0)
+    result = fit(table).predict(new).iloc[2:]
+    assert (result["y"] < 3).all()
+    assert (result["y_upper"] > 50).all()
+
+
 def test_a_row_counts_once_and_needs_its_time():
     table = process("batch").set_axis(HOURS)
     sensor = fit(table, "batch")
@@ -140,7 +163,8 @@ def test_a_bad_reading_widens_only_the_rows_that_need_it(reading):
     new.loc[new.index[4], "feed"] = reading
     result = fit(table).predict(new)
     assert np.flatnonzero(result["flag"] != "").tolist() == [4]
-    assert np.flatnonzero(result["y_upper"] - result["y_lower"] > 0.5).tolist() == [6]
+    wide = np.flatnonzero(result["y_upper"] - result["y_lower"] > 0.5)
+    assert set(wide) - {4} == {6}  # row 4 itself is wide if 1e30 may be true
     assert result["y"].between(0.99, 2.01).all()
 
 

@@ -10,6 +10,7 @@ from simulated import delayed_plant, plant
 
 import ssa_lib as ssa
 from ssa_lib.cli import main
+from ssa_lib.sensors import history
 
 QUICK = {"n_jobs": 1, "progress": False}
 TABLE = delayed_plant(2000)
@@ -145,6 +146,62 @@ def test_the_command_draws_the_drift_but_not_over_your_file(sensor, tmp_path, ca
     assert (tmp_path / "drift.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_value_that_is_still_held_after_fit_does_not_count():
+    table = TABLE.assign(y=TABLE["y"].iloc[3::5]).ffill().iloc[: KNOWN + 10]
+    sensor = ssa.SoftSensor("y", "pls", **QUICK).fit(table.iloc[:KNOWN])
+    sensor.update(table.iloc[KNOWN:])
+    assert sensor.drift().index.equals(table.index[KNOWN + 3 :: 5])
+
+
+def test_a_corrected_value_replaces_the_wrong_one(sensor):
+    rows = LATER.iloc[:5]
+    sensor.update(rows.assign(y=rows["y"] + [0, 0, 0, 9, 9])).update(rows)
+    assert sensor.drift()["measured"].tolist() == rows["y"].tolist()
+
+
+def test_a_mistyped_date_does_not_hold_back_later_values(sensor):
+    mistyped = LATER.iloc[:10].rename(index={LATER.index[9]: pd.Timestamp("2042")})
+    sensor.update(mistyped.drop(columns="y")).update(SHIFTED.iloc[9:60])
+    rows = SHIFTED.iloc[60:100]
+    assert rmse(sensor.predict(rows), rows) < 0.4  # of a shift of 1
+
+
+@pytest.fixture
+def numbered():
+    """A sensor whose rows have no times, and the whole table."""
+    table = TABLE.reset_index(drop=True)
+    return ssa.SoftSensor("y", "pls", lags=5, **QUICK).fit(table.iloc[:KNOWN]), table
+
+
+@pytest.mark.parametrize("kept_rows", [100, 10_000])
+def test_a_growing_file_counts_each_value_once(numbered, kept_rows, monkeypatch):
+    monkeypatch.setattr(history, "KEPT_ROWS", kept_rows)
+    sensor, table = numbered
+    for end in (KNOWN + 80, KNOWN + 160, KNOWN + 240):
+        rows = table.iloc[:end].copy()
+        rows.loc[end - 1, "idle"] = np.nan  # it comes in time for the next file
+        sensor.update(rows)
+    assert sensor.drift()["measured"].tolist() == table["y"][KNOWN:end].tolist()
+
+
+def test_values_alone_are_placed_by_their_row_numbers(numbered):
+    sensor, table = numbered
+    sensor.predict(table.iloc[KNOWN : KNOWN + 50])
+    values = table.loc[[KNOWN + 30, KNOWN + 10, KNOWN + 20], ["y"]]
+    with pytest.warns(UserWarning, match="3 laboratory value"):
+        sensor.update(values.reset_index(drop=True))
+    drift = sensor.update(values).drift()
+    assert drift["measured"].to_dict() == values["y"].to_dict()
+
+
+def test_values_alone_may_come_with_their_batch_and_age():
+    table = plant().drop(columns="waste")
+    sensor = ssa.SoftSensor("titre", "pls", group="run", **QUICK).fit(table.iloc[:175])
+    sensor.predict(table.iloc[175:])
+    sensor.update(table.loc[175::5, ["run", "age", "titre"]])
+    assert sensor.drift()["measured"].tolist() == table["titre"][175::5].tolist()
+
+
 def test_one_mistyped_result_does_little_harm(sensor):
     rows = LATER.iloc[:400].copy()
     rows.loc[rows.index[100], "y"] = 1000
@@ -198,6 +255,7 @@ def test_the_tested_model_learns_from_no_result_that_came_during_the_test():
     [
         (LATER.reset_index(drop=True), "no times"),
         (LATER.drop(columns="heat"), "no column 'heat'"),
+        (LATER.tz_localize("Asia/Tokyo"), "give both a zone"),
         (LATER[[]], "none of the inputs"),
         (LATER.iloc[0], "is a Series"),
     ],

@@ -4,6 +4,7 @@ import numpy as np
 
 _GOLDEN_RATIO = 0.6180339887498949
 _WHITENED_DECADES = 3.5  # full whitening reaches directions this much smaller
+_ROUNDING = 1e-9
 
 
 def ranked(x: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
@@ -35,6 +36,7 @@ def whitener(points: np.ndarray, whitening: float) -> np.ndarray:
         relative_sizes = sizes / (sizes[0] or 1)
         smallest = 10 ** (-_WHITENED_DECADES * whitening)
         matrix = directions.T / np.maximum(relative_sizes, smallest)
+        matrix[:, relative_sizes < _ROUNDING] = 0  # no row has ever moved that way
     total_variance = (points @ matrix).var(axis=0).sum()
     return matrix / (np.sqrt(total_variance) or 1)
 

@@ -54,7 +54,12 @@ def from_format_3(kind: str, old: Plain) -> Plain:
         "targets": old["results"]["targets_"],
         "encoder": inputs["encoder"],
         "experience": inputs,
-        "recall": {"memory": memory, "believed": believed, "filler": None},
+        "recall": {
+            "memory": memory,
+            "believed": believed,
+            "categories": [],
+            "filler": None,
+        },
         "history": history | {"group": group, "runs": runs},
         "drifts": [],
         "typical": None,

@@ -65,11 +65,14 @@ def _remembers(trial: FrozenTrial) -> bool:
 
 
 def finalists(study: optuna.Study) -> list[FrozenTrial]:
-    """The best trial of each family without memory, and with it."""
+    """The best trial of each family without memory and with it, and of each target."""
     best_first = ranking(study)
     plain = [trial for trial in best_first if not _remembers(trial)]
     others = [trial for trial in best_first if _remembers(trial)]
-    return best_of_each(plain) + best_of_each(others)
+    errors = [trial.user_attrs["errors"] for trial in best_first]
+    for_targets = [best_first[place] for place in np.argmin(errors, axis=0)]
+    chosen = best_of_each(plain) + best_of_each(others) + for_targets
+    return list({trial.number: trial for trial in chosen}.values())
 
 
 class BlendTask(SensorTask):

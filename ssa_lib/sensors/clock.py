@@ -25,16 +25,21 @@ def times_of(table: pd.DataFrame) -> pd.Index | None:
     return pd.Index(times.iloc[:, 0]) if times.shape[1] else None
 
 
+def _has_zone(times: pd.Index | None) -> bool:
+    return getattr(times, "tz", None) is not None
+
+
 def seconds(times: pd.Index) -> np.ndarray:
     if isinstance(times, pd.DatetimeIndex):
         times = times - pd.Timestamp(0, tz=times.tz)
     return times.total_seconds().to_numpy()
 
 
-def _row_numbers(table: pd.DataFrame) -> np.ndarray:
+def _row_numbers(table: pd.DataFrame, in_any_order: bool) -> np.ndarray:
     """The index if it counts the rows, as it still does in a slice of a table."""
     index = table.index
-    if index.dtype.kind in "iu" and index.is_monotonic_increasing and index.is_unique:
+    counts_rows = index.dtype.kind in "iu" and index.is_unique
+    if counts_rows and (in_any_order or index.is_monotonic_increasing):
         return index.to_numpy(float)
     return np.arange(len(table), dtype=float)
 
@@ -116,6 +121,8 @@ class Clock:
         usual: The bounds of an interval that is one step.
         grid: The fields of a `Grid`, if nights or weekends are no steps.
         zone: The name of the times' zone, if they have one.
+        zoned: Whether they have one. A sensor of format 3 does not know.
+        numbered: Whether places are row numbers, and those were in order in `fit`.
     """
 
     timed: bool = False
@@ -124,6 +131,8 @@ class Clock:
     usual: tuple[float, float] = (0, 1 + LEEWAY)
     grid: dict[str, Any] | None = None
     zone: str | None = None
+    zoned: bool | None = None
+    numbered: bool = False
 
     @classmethod
     def fit(cls, table: pd.DataFrame, batches: np.ndarray) -> Self:
@@ -131,6 +140,10 @@ class Clock:
         times = times_of(table)
         timed = times is not None and _rises(seconds(times), batches)
         clock = cls(timed, None if timed else _rising_counter(table, batches))
+        if timed:
+            clock.zoned = _has_zone(times)
+        elif clock.counter is None:
+            clock.numbered = table.index.is_monotonic_increasing
         places = clock.places(table)
         clock.step = step = _step(places, batches)
         intervals = _intervals(places, batches)
@@ -153,12 +166,17 @@ class Clock:
         if self.counter is not None:
             return _counted(table, self.counter)
         if not self.timed:
-            return _row_numbers(table)
+            return _row_numbers(table, self.numbered)
         times = times_of(table)
         if times is None:
             raise InputError(
                 "The rows have no times: the sensor needs them to find its earlier "
                 "rows, so give them as the index or with time= (--time)."
+            )
+        if self.zoned not in (None, _has_zone(times)):
+            raise InputError(
+                f"The zone of these rows is {getattr(times, 'tz', None)}, and that of "
+                f"the sensor's is {self.zone}: give both a zone, or neither."
             )
         return seconds(times)
 

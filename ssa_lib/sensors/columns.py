@@ -18,7 +18,7 @@ class Columns:
         self.y = plant.y
         self.used = plant.used
         self.shares = shares(plant.settings.weights, len(plant.targets))
-        self.recall = Recall.fit(memory, plant.located, seen)
+        self.recall = Recall.fit(memory, plant.encoder, plant.located, seen)
         self.x = self.recall.filled(plant.located, self.used)
 
     def training(self, rows: np.ndarray, most: int | None = None) -> Samples:

@@ -52,9 +52,10 @@ def first_errors(parts: list[np.ndarray], coverage: float) -> list[float]:
 class Drift:
     """One target's results, in the order in which they became known."""
 
-    def __init__(self, errors: list[float], coverage: float) -> None:
+    def __init__(self, errors: list[float], coverage: float, last: float) -> None:
         self.first_errors = errors
         self.coverage = coverage
+        self.last_fitted = last  # a logger may still hold this value
         self._start()
 
     def as_plain(self) -> dict[str, Any]:
@@ -63,13 +64,14 @@ class Drift:
         return {
             "errors": self.first_errors,
             "coverage": self.coverage,
+            "last": self.last_fitted,
             "results": results,
         }
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         """The reverse of `as_plain`."""
-        self = cls(plain["errors"], plain["coverage"])
+        self = cls(plain["errors"], plain["coverage"], plain["last"])
         for line in plain["results"].itertuples(index=False):
             self._learn(Result(*line))
         return self
@@ -102,10 +104,16 @@ class Drift:
     def add(self, results: list[Result]) -> None:
         """A value that repeats the one sampled before it is held, and counts once.
 
-        One whose `estimate` is NaN does not count at all.
+        Another value for the same row is a correction. One whose `estimate` is NaN does
+        not count at all.
         """
-        every = sorted([*self.results, *results], key=lambda result: result.sampled)
-        latest: dict[str, float] = {}
+        by_row = {(each.batch, each.sampled): each for each in self.results}
+        for result in results:
+            row = (result.batch, result.sampled)
+            if row not in by_row or by_row[row].value != result.value:
+                by_row[row] = result
+        every = sorted(by_row.values(), key=lambda result: result.sampled)
+        latest = {"": self.last_fitted}  # by batch
         distinct = []
         for result in every:
             is_held = result.value == latest.get(result.batch)

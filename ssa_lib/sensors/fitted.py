@@ -62,14 +62,26 @@ class FittedSensor:
             doubts[rows] = np.sqrt(np.mean((np.array(others) - own[rows]) ** 2, axis=0))
         return doubts
 
-    def _extrapolated(self, x: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """The part of our `own` estimates that comes from beyond the training range."""
-        beyond = np.zeros_like(own)
-        if self.scales.seen:
-            clipped = x.clip(*self.scales.seen)
-            rows = (clipped != x).any(axis=1)
-            beyond[rows] = own[rows] - self.estimates(clipped[rows])
-        return beyond
+    def _moves(self, own: np.ndarray, x: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """How far our `own` estimates for `x` move, if the rows are `other` instead."""
+        moves = np.zeros_like(own)
+        rows = (other != x).any(axis=1)
+        moves[rows] = self.estimates(other[rows]) - own[rows]
+        return moves
+
+    def _extrapolated(
+        self, own: np.ndarray, filled: np.ndarray, as_read: np.ndarray
+    ) -> np.ndarray:
+        """How much of our `own` estimates hangs on readings beyond the training range.
+
+        Some were used, and may mislead. Wild ones were not, and may be true.
+        """
+        if not self.scales.seen:
+            return np.zeros_like(own)
+        within = filled.clip(*self.scales.seen)
+        with_wild = np.where(np.isnan(as_read), filled, as_read)
+        moves = [self._moves(own, filled, other) for other in (within, with_wild)]
+        return np.hypot(*moves)
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
         """See `SoftSensor.predict`."""
@@ -87,7 +99,9 @@ class FittedSensor:
             frozen = self.experience.frozen(located, rows)
             doubted = self.recall.doubted(x, lacking, frozen)
             from_gaps = self._doubts(doubted, own[rows])
-            doubts[rows] = np.hypot(from_gaps, self._extrapolated(filled, own[rows]))
+            as_read = self.recall.as_read(x, readings[rows])
+            from_beyond = self._extrapolated(own[rows], filled, as_read)
+            doubts[rows] = np.hypot(from_gaps, from_beyond)
             wrong = self.experience.flags(self.encoder, readings[rows], frozen)
             unexplained = np.isnan(own[rows, 0]) & (lacking == "") & (wrong == "")
             lacking[unexplained] = ABSENT  # with no filler, a blank in the memory

@@ -1,7 +1,7 @@
 """The rows that a sensor has been given, and what they leave unknown."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from ssa_lib.tables.labels import label_of
 
 KEPT_ROWS = 10_000  # enough for late laboratory results, and small in a saved model
 _FAR = 1_000_000  # steps: no memory spans a change of step
+_MOST = 0.5
 _SAME = 1e-9  # relative to a reading, which a file may have rounded
 
 
@@ -46,15 +47,20 @@ class Run:
     def with_rows(self, given: "Run", timed: bool) -> "Run":
         """Both runs as one. Other readings for the same time are a correction.
 
-        Numbers start again in each file, so there such rows are another run.
+        Numbers start again in each file, so there they are another run, unless most of
+        the rows are as before.
         """
         new = given.places > self.places[-1]
         if new.all():
             return self._followed_by(given)
-        if (self.find(given.places[~new], given.readings[~new]) >= 0).all():
+        as_before = self.find(given.places[~new], given.readings[~new]) >= 0
+        if as_before.all():
             return self._followed_by(given[new])
         if not timed:
-            return given
+            if as_before.sum() <= _MOST * np.isin(given.places, self.places).sum():
+                return given
+            turns = np.interp(given.places, self.places, self.moments, left=-np.inf)
+            given = replace(given, moments=np.where(new, given.moments, turns))
         both = self[~np.isin(self.places, given.places)]._followed_by(given)
         if given.places[0] < self.places[0]:
             both.late = given.late
@@ -123,6 +129,7 @@ class History:
         pauses: The shortest and the longest wait for a batch's first row, in steps.
         most_rows: The length of the longest batch.
         n_given: How many rows it has been given.
+        n_fitted: How many of those `fit` gave.
         now: The moment of the latest row in the last table given.
     """
 
@@ -133,13 +140,14 @@ class History:
     most_rows: float = np.inf
     runs: dict[str, Run] = field(default_factory=dict)
     n_given: int = 0
+    n_fitted: int = 0
     now: float = -np.inf
 
     @classmethod
     def fit(cls, table: pd.DataFrame, group: Any) -> Self:
         """Learn the spacing of a table whose rows are oldest first."""
         batches = batches_of(table, group)
-        self = cls(group, Clock.fit(table, batches))
+        self = cls(group, Clock.fit(table, batches), n_fitted=len(table))
         if group is not None:
             firsts = ~pd.Index(batches).duplicated()
             pauses = pd.Series(self.clock.steps(self.clock.places(table))[firsts[1:]])
@@ -173,6 +181,13 @@ class History:
         self.n_given += len(table)
         late = self._lateness(table, places)
         for label, rows in batches.items():
+            if self.clock.numbered and (np.diff(places[rows]) < 0).any():
+                # Their numbers and their order disagree, so only known rows are placed.
+                if run := self.runs.get(label):
+                    located.put(
+                        rows, label, run, run.find(places[rows], readings[rows])
+                    )
+                continue
             _, firsts = np.unique(places[rows], return_index=True)
             distinct = rows[firsts]
             run = Run(places, readings, moments, late[distinct[0]])[distinct]
@@ -196,9 +211,10 @@ class History:
             if run := self.runs.get(label):
                 positions = np.searchsorted(run.places, places[rows], side="right") - 1
                 waits = places[rows] - run.places[positions]
-                located.put(
-                    rows, label, run, np.where(waits < self.clock.step, positions, -1)
-                )
+                found = waits < self.clock.step
+                if self.clock.numbered:  # a file of values may number its own rows
+                    found &= run.moments[positions] >= self.n_fitted
+                located.put(rows, label, run, np.where(found, positions, -1))
         return located
 
     def _lateness(self, table: pd.DataFrame, places: np.ndarray) -> np.ndarray:

@@ -85,3 +85,13 @@ def widths(encoder: Encoder) -> list[int]:
     """How many numbers each input becomes."""
     categories = encoder.categories
     return [len(categories.get(label, [label])) for label in encoder.columns]
+
+
+def category_columns(encoder: Encoder) -> list[list[int]]:
+    """For each input of labels, the places of its numbers among all."""
+    owners = np.repeat(np.arange(len(encoder.columns)), widths(encoder))
+    return [
+        np.flatnonzero(owners == number).tolist()
+        for number, label in enumerate(encoder.columns)
+        if label in encoder.categories
+    ]

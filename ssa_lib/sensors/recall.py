@@ -8,11 +8,13 @@ import pandas as pd
 
 from ssa_lib.sensors.filling import Filler
 from ssa_lib.sensors.history import Located, Piece
+from ssa_lib.sensors.inputs import category_columns
 from ssa_lib.sensors.memory import Memory, totals
+from ssa_lib.tables import Encoder
 from ssa_lib.tables.sound import sound_range
 
 ABSENT = "earlier rows are absent or at another step"
-UNPLACED = "its time or batch is missing or repeated"
+UNPLACED = "its time or batch is missing, repeated or unclear"
 UNKNOWN_START = "the first row given is taken for the batch's start"
 _TIMES_SEEN = 3  # a glitch does not recur
 
@@ -23,15 +25,18 @@ class Recall:
 
     memory: Memory
     believed: np.ndarray  # each input's lowest and highest reading that is not a fault
+    categories: list[list[int]]  # for each input of labels, its one-hot columns
     filler: Filler | None = None  # a sensor that was saved in format 3 has none
 
     @classmethod
-    def fit(cls, memory: Memory, located: Located, rows: np.ndarray) -> Self:
+    def fit(
+        cls, memory: Memory, encoder: Encoder, located: Located, rows: np.ndarray
+    ) -> Self:
         """Learn from these rows of a table."""
         believed = sound_range(pd.DataFrame(located.readings[rows]), _TIMES_SEEN)
         hardly_varies = believed[0] == believed[1]
         believed[:, hardly_varies] = [[-np.inf], [np.inf]]
-        self = cls(memory, believed)
+        self = cls(memory, believed, category_columns(encoder))
         x, _ = self.read(located, Filler.sample(rows))
         self.filler = Filler.fit(x)
         return self
@@ -40,12 +45,19 @@ class Recall:
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         """The reverse of `dataclasses.asdict`."""
         filler = plain["filler"] and Filler(**plain["filler"])
-        return cls(Memory(**plain["memory"]), plain["believed"], filler)
+        return cls(
+            Memory(**plain["memory"]), plain["believed"], plain["categories"], filler
+        )
 
     def _sound(self, readings: np.ndarray) -> np.ndarray:
         """Or one wild reading would spoil every row that remembers it."""
         low, high = self.believed
-        return np.where((low <= readings) & (readings <= high), readings, np.nan)
+        believed = (low <= readings) & (readings <= high)
+        for columns in self.categories:  # a label that was never seen has no 1
+            believed[:, columns] = (readings[:, columns] == 1).any(
+                axis=1, keepdims=True
+            )
+        return np.where(believed, readings, np.nan)
 
     def read(self, located: Located, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For some rows of a table: their blocks side by side, and what each lacks."""
@@ -89,6 +101,14 @@ class Recall:
         blocks = np.where(frozen[:, None], np.nan, blocks)
         if self.memory.totals:
             blocks[lacking != "", -1] = np.nan
+        return blocks.reshape(x.shape)
+
+    def as_read(self, x: np.ndarray, readings: np.ndarray) -> np.ndarray:
+        """As if each wild reading were true, and had been in the gaps before it."""
+        blocks = x.reshape(len(x), self.memory.n_blocks, -1).copy()
+        wild = np.where(np.isnan(blocks[:, 0]), readings, np.nan)[:, None]
+        means = blocks[:, : len(self.memory.ends)]
+        means[:] = np.where(np.isnan(means), wild, means)
         return blocks.reshape(x.shape)
 
     def fill(self, x: np.ndarray) -> np.ndarray:

@@ -87,8 +87,8 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
     test_errors = result.tested[SEARCHED] - plant.y[plant.test]
     coverage = task.settings.coverage
     drifts = [
-        Drift(first_errors(list(parts), coverage), coverage)
-        for parts in zip(validation_errors.T, test_errors.T, strict=True)
+        Drift(first_errors(parts, coverage), coverage, y[np.isfinite(y)][-1].item())
+        for *parts, y in zip(validation_errors.T, test_errors.T, plant.y.T, strict=True)
     ]
     n_readings = plant.readings.shape[1]
     used = plant.used

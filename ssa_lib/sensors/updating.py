@@ -23,13 +23,15 @@ def update(sensor: FittedSensor, table: pd.DataFrame) -> None:
     readings = _readings(sensor, table)
     values = np.column_stack([_values(table, target) for target in sensor.targets])
     reported = reported_at(table) if history.clock.timed else np.nan
-    history.look_up(table, readings)  # refuses rows with no times or batches
+    kept = history.look_up(table, readings)  # refuses rows with no times or batches
 
     before = history.now
     is_read = np.isfinite(readings).any(axis=1)
     with_readings = history.add(table[is_read], readings[is_read])
     alone = history.look_up(table[~is_read], readings[~is_read])
-    history.now = max(before, history.now)
+    # Several new rows show what time it is, whatever a mistyped date has said before.
+    if np.count_nonzero(is_read & np.isnan(kept.moments)) <= 1:
+        history.now = max(before, history.now)
 
     from_now_on = np.full(len(table), _just_after(history.now))
     known = np.where(np.isnan(reported), from_now_on, reported)
@@ -42,8 +44,10 @@ def _has_any(table: pd.DataFrame, labels: Iterable[Any]) -> bool:
 
 
 def _readings(sensor: FittedSensor, table: pd.DataFrame) -> np.ndarray:
-    """Blanks, if the table holds only laboratory values."""
-    if _has_any(table, sensor.encoder.columns):
+    """Blanks, if the table holds only laboratory values, and perhaps their age."""
+    inputs = sensor.encoder.columns
+    measured = [label for label in inputs if label != sensor.history.clock.counter]
+    if _has_any(table, measured or inputs):
         return sensor.encoder.numbers(table)
     if not _has_any(table, sensor.targets):
         raise InputError(
@@ -69,14 +73,13 @@ def _compare(
     sensor: FittedSensor, located: Located, values: np.ndarray, known: np.ndarray
 ) -> None:
     measured = np.isfinite(values).any(axis=1)
-    placed = np.isfinite(located.moments)
-    if n_lost := np.count_nonzero(measured & ~placed):
+    if n_lost := np.count_nonzero(measured & np.isnan(located.moments)):
         warnings.warn(
             f"{n_lost} laboratory value(s) were not used, as the sensor has no "
-            "readings from their time: give them again with those readings.",
+            "readings from their time: give them again with those readings, in order.",
             stacklevel=4,
         )
-    rows = np.flatnonzero(measured & placed)
+    rows = np.flatnonzero(measured & np.isfinite(located.moments))
     own = sensor.estimates_of(located, rows)
     sampled = located.moments[rows]
     known = np.maximum(known[rows], _just_after(sampled))  # none corrects its own row
