@@ -58,6 +58,20 @@ def test_importance_names_each_input_and_its_delay(sensor):
     assert ax.texts[-1].get_text() == "5 rows ago"
 
 
+def test_the_delay_of_a_slow_effect_is_its_middle():
+    slow = TABLE["feed"].rolling(11, min_periods=1).sum().shift(5, fill_value=0)
+    table = TABLE.assign(y=slow + 1.3 * TABLE["feed"])
+    sensor = ssa.SoftSensor("y", "pls", lags=16, **QUICK).fit(table)
+    assert sensor.importance()["delay"][0] == pytest.approx(9, abs=1)
+
+
+def test_a_total_has_no_delay():
+    table = plant().drop(columns=["titre", "waste"])
+    table["y"] = table.groupby("run")["feed"].cumsum()
+    sensor = ssa.SoftSensor("y", "pls", group="run", lags=2, **QUICK).fit(table)
+    assert sensor.importance()[["input", "delay"]].iloc[0].tolist() == ["feed", np.inf]
+
+
 def test_row_by_row_equals_the_whole_file_with_gaps_too(sensor):
     later = TABLE.iloc[KNOWN : KNOWN + 40].drop(TABLE.index[KNOWN + 9])
     later.loc[later.index[20:23], "heat"] = np.nan

@@ -43,7 +43,7 @@ def importance(sensor: FittedSensor, by: str | None) -> pd.DataFrame:
 
     # A block of many rows is shared among them. The batch's totals have no end.
     memory = sensor.recall.memory
-    lengths = np.append(memory.lengths, [memory.reach + 1] * memory.totals)
+    lengths = np.append(memory.lengths, [1] * memory.totals)
     delays = np.array(memory.ends) - (memory.lengths - 1) / 2
     delays = np.append(delays, [np.inf] * memory.totals)
     by_delay = {
@@ -55,14 +55,15 @@ def importance(sensor: FittedSensor, by: str | None) -> pd.DataFrame:
     for column, target in enumerate(sensor.targets):
         for number in ranks[:, column]:
             which = (target, inputs[number])
-            strongest = np.nan
+            typical = np.nan
             if number in by_delay:
                 sizes = by_delay[number][:, column] / lengths
-                strongest = delays[sizes.argmax()]
+                so_far = np.cumsum(lengths * sizes**2)
+                typical = delays[np.argmax(so_far >= so_far[-1] / 2)]
                 if by:
                     lines += [
                         (*which, *pair) for pair in zip(sizes, delays, strict=True)
                     ]
             if not by:
-                lines.append((*which, moves[number, column], strongest))
+                lines.append((*which, moves[number, column], typical))
     return pd.DataFrame(lines, columns=["target", "input", "importance", "delay"])

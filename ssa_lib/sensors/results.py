@@ -29,13 +29,13 @@ _SCORES = ["rmse", "mae", "r2", "mse", "mape", "mape_left_out", "rows"]
 
 def _regimes(task: SensorTask, result: Result) -> np.ndarray:
     """The winner's regime for each test row, from 1."""
-    if task.settings.model not in (None, "svr"):
+    best = result.selection.best_params
+    if best.get("family", task.settings.model) != "svr":
         return np.ones(len(task.plant.test), int)
     member = task.usual_member()
     member.params |= {"most_examples": None, "memory": "none", "totals": False}
     training, test = result.test_folds[0].examples(member)
-    n_regimes = result.selection.best_params["regimes"]
-    centres = Survey.of(training, member.seed).centres(n_regimes)
+    centres = Survey.of(training, member.seed).centres(best["regimes"])
     return nearest(test.x, centres) + 1
 
 
@@ -91,7 +91,7 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
         for *parts, y in zip(validation_errors.T, test_errors.T, plant.y.T, strict=True)
     ]
     n_readings = plant.readings.shape[1]
-    used = plant.used
+    measured = np.isfinite(plant.y).any(axis=1)
     return FittedSensor(
         targets=plant.targets,
         encoder=plant.encoder,
@@ -102,7 +102,7 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
         team=result.fitted,
         drifts=drifts,
         typical=columns.x[evenly(np.arange(len(columns.x)))[:_TYPICAL_ROWS]],
-        learnt=[checksums(plant.readings[used], y) for y in plant.y[used].T],
+        learnt=[checksums(plant.readings[measured], y) for y in plant.y[measured].T],
     )
 
 

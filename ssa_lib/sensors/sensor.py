@@ -145,8 +145,8 @@ class SoftSensor(SensorSettings, Estimator):
     def importance(self, by: str | None = None) -> pd.DataFrame:
         """How far the estimate moves when an input is taken from another row.
 
-        There is a line for each target and input, with the `delay`, in rows, at which
-        that input matters most. `by="delay"` gives a line for each delay.
+        There is a line for each target and input, with the `delay`, in rows, around
+        which that input acts. `by="delay"` gives a line for each delay.
         """
         self._require_format_4("importance")
         require_choice("by", by, [None, "delay"])
