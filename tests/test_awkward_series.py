@@ -68,7 +68,7 @@ def test_a_forecast_is_never_both_absurd_and_sure(seed):
     horizon = [1, 6, 24][seed % 3]
     n_new = [0, 8][seed % 2]  # rows that come after the fit
     with warnings.catch_warnings(action="ignore"):
-        model = fit(frame.iloc[: len(frame) - n_new], horizon, n_trials=6)
+        model = fit(frame.iloc[: len(frame) - n_new], horizon, n_trials=9)
         forecast = model.predict(frame)
         from_new_rows = model.predict(frame.iloc[-8:])
     pd.testing.assert_frame_equal(from_new_rows, forecast, rtol=1e-6)
@@ -210,6 +210,60 @@ def test_heat_and_cold_both_raise_the_load():
     wild = model.predict(future=future)
     assert abs(wild["forecast"] - usual["forecast"]).max() < 50
     assert width(wild).iloc[5] > 10 * width(usual).iloc[5]
+
+
+@pytest.mark.parametrize("n_months", [48, 60, 72])
+def test_a_trend_of_a_few_years_goes_on(n_months):
+    months = np.arange(n_months + 12)
+    y = 100 + 2 * months + 10 * np.sin(months * np.pi / 6)
+    known = table(y + noise(len(y)), "MS").iloc[:n_months]
+    forecast = fit(known, 12, n_trials=9).predict()["forecast"]
+    assert ssa.score(y[n_months:], forecast)["rmse"] < 4  # a sixth of a year's rise
+
+
+def test_a_straight_line_goes_on_beyond_the_steps_that_could_be_tested():
+    y = 5 + 2.0 * np.arange(48 + 14)
+    forecast = fit(table(y[:48], "MS"), 14, n_trials=9).predict()["forecast"]
+    np.testing.assert_allclose(forecast, y[48:], atol=1)
+
+
+def working_week(n):
+    return 100 + 10 * (np.arange(n) % 7 < 5) + noise(n)
+
+
+def test_one_outage_is_not_expected_again():
+    y = working_week(207)
+    y[-15] = 0
+    forecast = fit(table(y[:-7], "D"), 7, n_trials=9).predict()["forecast"]
+    np.testing.assert_allclose(forecast, y[-7:], atol=8)
+
+
+def test_a_series_that_has_stopped_does_not_turn_negative():
+    y = working_week(200)
+    y[-3:] = 0
+    forecast = fit(table(y, "D"), 7, n_trials=4).predict()
+    assert forecast["lower"].min() == 0
+
+
+def flagged(days, hours, coming_hours):
+    """A flag lowers the series by 30. The last day is to be forecast."""
+    day, hour = np.divmod(np.arange(24 * 50), 24)
+    flag = np.isin(day, days) & np.isin(hour, hours)
+    flag[-24:] = np.isin(hour[-24:], coming_hours)
+    y = wave(len(flag)) - 30 * flag + noise(len(flag))
+    frame = table(np.append(y[:-24], [np.nan] * 24), flag=flag.astype(float))
+    return fit(frame, 24, known=["flag"], n_trials=4).predict(), y[-24:]
+
+
+def test_a_flag_acts_at_hours_at_which_it_was_never_raised():
+    forecast, y = flagged(range(3, 48, 5), [17, 18, 19], [3, 4, 5])
+    np.testing.assert_allclose(forecast["forecast"], y, atol=6)
+
+
+def test_the_effect_of_a_flag_that_was_raised_once_is_in_doubt():
+    forecast, _ = flagged([20], range(24), range(12))
+    assert width(forecast).iloc[:12].min() > 30
+    assert width(forecast).iloc[12:].max() < 10
 
 
 def test_a_series_that_turns_negative_is_followed():

@@ -201,7 +201,7 @@ def test_forecasts_fall_on_the_calendar_and_survive_saving(step, rows, zone, tmp
     [
         ({"target": "lode"}, 600, "no column 'lode'"),
         ({"target": "note"}, 600, "holds the text"),
-        ({}, 20, "give at least 62 rows"),
+        ({}, 20, "62 are enough"),
         ({"horizon": 700}, 600, "longer than the 600 rows"),
         ({"horizon": 250}, 600, "shorten the horizon"),
         ({"horizon": 0}, 600, "horizon=0"),

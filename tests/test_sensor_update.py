@@ -75,6 +75,16 @@ def test_the_interval_follows_the_recent_errors(sensor):
     assert half_widths.iloc[-500:].mean() == pytest.approx(1.645 * 0.5, rel=0.25)
 
 
+def test_the_interval_is_of_errors_that_were_made_before_the_values_came(sensor):
+    """The plant swings slowly, and its values come in one file."""
+    rows = LATER.iloc[:200].copy()
+    rows["y"] += np.sin(np.arange(200) / 30)
+    errors = (sensor.predict(rows)["y"] - rows["y"]).abs()
+    result = sensor.update(rows).predict(LATER.iloc[[200]])
+    half_width = (result["y_upper"] - result["y"]).item()
+    assert half_width == pytest.approx(errors.tail(39).nlargest(4).min())
+
+
 def test_a_result_reported_at_noon_cannot_change_ten_o_clock(sensor):
     day = SHIFTED.iloc[:48]
     before = sensor.predict(day)

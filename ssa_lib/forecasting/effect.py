@@ -17,6 +17,8 @@ _ROWS_FOR_A_BEND = 200
 _MOST_TERMS = 200  # over all inputs
 _FLAG_VALUES = 3  # lowered, raised, and the mean that fills a gap
 _FLAG_HARMONICS = 3  # of the day: enough for two rush hours
+_FEW_TIMES = 10  # after more, the usual errors outweigh the doubt of a flag's effect
+_HOURS = 24
 _MOST_ROWS = 30_000  # the latest
 _PENALTIES = np.logspace(-3, 5, 17)
 _ROUNDS = 3  # of estimating how much of an error carries over
@@ -26,7 +28,8 @@ _ROUNDS = 3  # of estimating how much of an error carries over
 class KnownEffect:
     """A sum of one broken line for each input. All values are scaled.
 
-    A flag's effect follows the time of day: a holiday takes away the rush hours.
+    The effect of a flag that has been raised at all hours follows the time of day: a
+    holiday takes away the rush hours.
     """
 
     columns: np.ndarray  # for each bend, its input
@@ -35,6 +38,8 @@ class KnownEffect:
     span: float = 0.0  # between the largest and the smallest effect seen
     flags: list[int] = field(default_factory=list)  # their places among the inputs
     lowered: list[float] = field(default_factory=list)  # and their lowest values
+    # For each flag that is seldom raised: its place, usual value and times raised.
+    rare: list[tuple[int, float, int]] = field(default_factory=list)
 
     @classmethod
     def fit(
@@ -58,10 +63,10 @@ class KnownEffect:
         known, calendar, target = (
             each[-_MOST_ROWS:] for each in (known, calendar, target)
         )
-        effect = cls(*_bends(known), weights=np.empty(0))
+        effect = cls(*_bends(known), weights=np.empty(0), rare=_rare_flags(known))
         if day is not None:
             day = day[-_MOST_ROWS:]
-            effect.flags = _flags(known)
+            effect.flags = _flags_at_all_hours(known, day)
             effect.lowered = known[:, effect.flags].min(axis=0).tolist()
         data = np.column_stack([target, effect.terms(known, day)])
         calendar = np.column_stack([calendar, np.ones(len(target))])
@@ -94,12 +99,45 @@ class KnownEffect:
     def __call__(self, known: np.ndarray, day: np.ndarray | None) -> np.ndarray:
         return self.terms(known, day) @ self.weights
 
+    def doubt(self, known: np.ndarray, day: np.ndarray | None) -> np.ndarray:
+        """How far the effect may be off. One holiday says little of the next."""
+        doubt = np.zeros(len(known))
+        for place, usual, n_times in self.rare:
+            rows = known[:, place] != usual
+            hours = None if day is None else day[rows]
+            without = known[rows]
+            without[:, place] = usual
+            own_effect = self(known[rows], hours) - self(without, hours)
+            doubt[rows] += np.abs(own_effect) / (n_times + 1)
+        return doubt
+
 
 def _flags(known: np.ndarray) -> list[int]:
-    """The places of the flags or, of very many, the first ones."""
+    """The places of the flags."""
     counts = np.array([len(np.unique(values)) for values in known.T])
-    flags = np.flatnonzero(counts <= _FLAG_VALUES).tolist()
+    return np.flatnonzero(counts <= _FLAG_VALUES).tolist()
+
+
+def _flags_at_all_hours(known: np.ndarray, day: np.ndarray) -> list[int]:
+    """Of very many, the first ones. Waves would be wild at an hour never seen."""
+    hours = np.floor(_HOURS * day)
+    flags = []
+    for place in _flags(known):
+        raised = known[:, place] > known[:, place].min()
+        if set(hours[raised]) == set(hours):
+            flags.append(place)
     return flags[: _MOST_TERMS // (2 * _FLAG_HARMONICS)]
+
+
+def _rare_flags(known: np.ndarray) -> list[tuple[int, float, int]]:
+    rare = []
+    for place in _flags(known):
+        usual = float(np.quantile(known[:, place], 0.5, method="lower"))
+        unusual = known[:, place] != usual
+        n_times = int(np.sum(np.diff(unusual, prepend=False) & unusual))
+        if 0 < n_times <= _FEW_TIMES:
+            rare.append((place, usual, n_times))
+    return rare
 
 
 def _bends(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

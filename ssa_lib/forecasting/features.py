@@ -250,8 +250,13 @@ class Features:
         scaled_known = self._scaled(known, "known")
         times = clock(frame.index, self.cycles)
         effect = np.zeros(len(frame))
+        effect_doubt = np.zeros(len(frame))
         if self.effect:
             effect = self.effect(scaled_known, times.get("day"))
+            effect_doubt = self.effect.doubt(scaled_known, times.get("day"))
+            # An input that cannot be believed may have any effect that was ever seen.
+            is_unsound = (known.to_numpy() != stated.to_numpy()).any(axis=1)
+            effect_doubt[is_unsound] = self.effect.span
 
         raw = self.scale(frame[self.target])
         raw_filled = fill_short_gaps(self._repaired(raw.to_frame())).iloc[:, 0]
@@ -274,8 +279,8 @@ class Features:
             seasons=self._seasons(filled, carried),
             known=scaled_known,
             known_steps=self._known_steps(known.shape[1], horizon),
-            known_in_doubt=(known.to_numpy() != stated.to_numpy()).any(axis=1),
             effect=effect,
+            effect_doubt=effect_doubt,
             clock=times,
         )
 

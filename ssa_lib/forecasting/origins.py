@@ -24,6 +24,7 @@ from ssa_lib.models.family import Params, State
 from ssa_lib.pipeline.team import Member, Part
 
 _SMALLEST_SPREAD = 1e-6  # a base may be exact
+_ROUNDING = 1e-9
 _CELLS_AT_ONCE = 30_000
 _STEPS_LEARNT = 8  # from each window, by a head that reads the step table
 
@@ -78,6 +79,10 @@ class Origins(Part):
         lowest = features.unscale(recent.min().to_numpy()[origins, None])
         broken = lowest < features.floor - features.floor_margin
         self.floor = np.where(broken, -np.inf, features.floor)
+        # One that has come down to zero and stayed there has found one.
+        last_two = features.unscale(readings.raw[origins[:, None] - [0, 1]])
+        sizes = np.abs(np.hstack([last_two, lowest]))
+        self.floor[sizes.max(axis=1) < _ROUNDING * features.unit] = 0
 
     @staticmethod
     def joined(by_transform: dict[str, "Origins"], loss: Loss) -> "Origins":

@@ -9,6 +9,7 @@ from ssa_lib.forecasting.step_table import running_mean
 from ssa_lib.models.examples import ahead
 
 _PERIODS_AT_REST = 7
+_PERIODS_COMPARED = 7
 _PERIODS_IN_A_RANGE = 7
 _REACH_OF_A_LEVEL = 0.25  # of the rows that a model reads: a week of hours
 _AWAKE = 10  # times the floor's margin: an earlier dawn is far less
@@ -19,18 +20,24 @@ def present_at(part: Origins) -> Present:
     readings = part.readings
     n_recent = max([part.features.lags, *part.features.periods])
     recent = pd.Series(readings.target).rolling(n_recent, min_periods=1)
+    # The second lowest and highest, since one reading may be an outage or a spike.
+    lowest = recent.quantile(1 / n_recent, interpolation="nearest").to_numpy()
+    highest = recent.quantile(1 - 1 / n_recent, interpolation="nearest").to_numpy()
+    changes, trend = _usual_changes(part)
+    simple = part.base("persistence") + changes
     n_longer = _PERIODS_IN_A_RANGE * part.features.main_period
     longer = pd.Series(readings.raw).rolling(n_longer, min_periods=1)
     ends = np.column_stack([longer.min(), longer.max()])
     sizes = np.abs(part.features.unscale(readings.raw))
     level = running_mean(sizes, _REACH_OF_A_LEVEL * part.features.reach)
+    known_doubt = ahead(readings.effect_doubt, part.origins, part.horizon)
     return Present(
         origins=part.origins,
         actual=part.in_units(ahead(readings.actual, part.origins, part.horizon)),
-        simple=np.maximum(part.in_units(_simple_forecast(part)), part.floor),
-        lowest=part.in_units(recent.min().to_numpy()[part.origins, None]),
-        highest=part.in_units(recent.max().to_numpy()[part.origins, None]),
-        doubt=part.features.unit * np.hypot(_past_doubt(part), _known_doubt(part)),
+        simple=np.maximum(part.in_units(simple), part.floor),
+        lowest=part.in_units(lowest[part.origins, None] + np.minimum(trend, 0)),
+        highest=part.in_units(highest[part.origins, None] + np.maximum(trend, 0)),
+        doubt=part.features.unit * np.hypot(_past_doubt(part), known_doubt),
         at_rest=_at_rest(part),
         floor=part.floor,
         recent_range=part.features.unscale(ends[part.origins]),
@@ -71,14 +78,29 @@ def _at_rest(part: Origins) -> np.ndarray:
     return np.where(expected & ~broken[part.origins, None], values[last_time], np.nan)
 
 
-def _simple_forecast(part: Origins) -> np.ndarray:
-    """The last reading, plus the change that usually follows at this phase."""
-    last = part.base("persistence")
+def _usual_changes(part: Origins) -> tuple[np.ndarray, np.ndarray]:
+    """The change that usually follows at this phase, and what the trend alone brings.
+
+    The first is a mean over the latest periods without the two extremes, so a shift is
+    not expected again. The trend is the least that each of them rose, or fell.
+    """
     if not part.features.periods:
-        return last
+        return np.zeros(part.shape), np.zeros(part.shape)
     period = min(part.features.periods)
-    usual = part.readings.seasons[period][:, 1]
-    return last + usual[_same_phase(part, period)] - usual[part.origins, None]
+    n_whole = np.maximum(part.origins // period, 1)
+    # A short series has too few periods, and gives those that it has again.
+    periods_back = np.arange(_PERIODS_COMPARED)[:, None] % n_whole + 1
+    starts = np.maximum(part.origins - period * periods_back, 0)[:, :, None]
+    steps = np.append(np.arange(min(part.horizon, period)) + 1, period)
+    target = part.readings.target.astype(np.float32)
+    changes = [target.take(each + steps, mode="clip") - target[each] for each in starts]
+    in_order = np.sort(changes, axis=0)
+    usual = in_order[1:-1].mean(axis=0)
+    over_a_period = in_order[:, :, -1:]
+    trend = np.clip(0, over_a_period[0], over_a_period[-1])
+    n_periods, columns = np.divmod(np.arange(part.horizon), period)
+    steps_ahead = np.arange(part.horizon) + 1
+    return usual[:, columns] + trend * n_periods, trend * steps_ahead / period
 
 
 def _past_doubt(part: Origins) -> np.ndarray:
@@ -88,10 +110,3 @@ def _past_doubt(part: Origins) -> np.ndarray:
     wandered = np.minimum(np.sqrt(ages, dtype=float) * features.past_changes, 1)
     weights = features.mixing @ part.baselines.input_weights(part.readings)
     return np.sqrt(wandered**2 @ weights**2)
-
-
-def _known_doubt(part: Origins) -> np.ndarray:
-    """A known input that cannot be believed may have any effect that was ever seen."""
-    effect = part.features.effect
-    in_doubt = ahead(part.readings.known_in_doubt, part.origins, part.horizon)
-    return in_doubt * (effect.span if effect else 0.0)

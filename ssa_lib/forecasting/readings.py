@@ -24,8 +24,8 @@ class Readings:
     seasons: dict[int, np.ndarray]  # by period: the value a period ago, and its mean
     known: np.ndarray
     known_steps: np.ndarray  # the steps ahead at which models read the known inputs
-    known_in_doubt: np.ndarray  # whether any is missing or far outside its range
     effect: np.ndarray
+    effect_doubt: np.ndarray  # how far it may be off
     clock: dict[str, np.ndarray]  # the share of the day, week and year gone by
     network_rows: dict[str, np.ndarray] = field(default_factory=dict)  # once made
 

@@ -154,7 +154,7 @@ class Series:
         needed = int(max(n_training / training_share, for_later)) + 1
         remedy = "close the gaps, shorten the window"
         if n_rows < needed:
-            remedy = f"give at least {needed} rows"
+            remedy = f"give more rows ({needed} are enough)"
         if self.horizon > 1:
             remedy += ", or shorten the horizon"
         return InputError(

@@ -46,17 +46,18 @@ def shares_by_output(
 ) -> np.ndarray:
     """Each output's own shares, as (output, member), of the members worth keeping.
 
-    `errors` is (value, output, member), and NaN where nothing was measured.
+    `errors` is (value, output, member), and NaN where nothing was measured. An output
+    with no value, such as a far step of a short series, keeps the last one's shares.
     """
 
     def among(members: np.ndarray) -> np.ndarray:
         shares = np.zeros(errors.shape[1:])
-        own_prior = prior[members] / prior[members].sum()
+        own = own_prior = prior[members] / prior[members].sum()
         for output, values in enumerate(errors.swapaxes(0, 1)):
             measured = values[np.isfinite(values[:, 0])][:, members]
-            shares[output, members] = blend_shares(
-                measured, own_prior, evidence[output]
-            )
+            if len(measured):
+                own = blend_shares(measured, own_prior, evidence[output])
+            shares[output, members] = own
         return shares
 
     of_all = among(np.ones(len(prior), bool))
