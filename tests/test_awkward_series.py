@@ -227,6 +227,37 @@ def test_a_straight_line_goes_on_beyond_the_steps_that_could_be_tested():
     np.testing.assert_allclose(forecast, y[48:], atol=1)
 
 
+@pytest.mark.parametrize(("step", "n", "rate"), [("YS", 50, 0.08), ("MS", 96, 0.03)])
+def test_compound_growth_is_not_cut_short(step, n, rate):
+    y = 100 * (1 + rate) ** np.arange(n + 10) * (1 + 0.01 * noise(n + 10))
+    forecast = fit(table(y[:n], step, "1960"), 10, n_trials=9).predict()["forecast"]
+    np.testing.assert_allclose(forecast, y[n:], rtol=0.08)
+
+
+def with_known(y, horizon, known):
+    """The forecast of the last values of `y`, which the model does not get."""
+    hidden = np.append(y[:-horizon], [np.nan] * horizon)
+    frame = table(hidden, "D", x=known)
+    return fit(frame, horizon, known=["x"], n_trials=9).predict()
+
+
+def test_a_promotion_may_multiply_a_series_that_has_grown():
+    days = np.arange(500)
+    promotion = (days % 41 >= 38) | (days >= 497)
+    y = (50 + 0.4 * days) * (1 + 1.5 * promotion) * (1 + 0.02 * noise(500))
+    forecast = with_known(y, 7, promotion.astype(float))["forecast"]
+    np.testing.assert_allclose(forecast, y[-7:], rtol=0.07)
+
+
+def test_heat_beyond_all_that_was_seen_widens_the_interval():
+    heat = np.append(np.random.default_rng(1).uniform(10, 30, 400), [20, 36])
+    y = 1000 + 3 * np.maximum(heat - 20, 0) ** 2 + 5 * noise(402)
+    forecast = with_known(y, 2, heat)
+    assert forecast["forecast"].iloc[1] > y[:-2].max()
+    assert forecast["upper"].iloc[1] > y[-1]
+    assert width(forecast).iloc[0] < 60
+
+
 def working_week(n):
     return 100 + 10 * (np.arange(n) % 7 < 5) + noise(n)
 

@@ -130,3 +130,10 @@ def test_what_cannot_be_joined_is_refused(readings, columns, message):
     results = lab("9:00", **{"known": at("12:00")} | columns)
     with pytest.raises(ssa.InputError, match=message):
         ssa.join_lab(readings, results, "taken", "known")
+
+
+def test_a_result_with_marks_between_its_thousands_is_not_lost():
+    times = pd.date_range("2024", periods=3, freq="h")
+    lab = pd.DataFrame({"taken": times, "y": ["1,250", "980", "1,010"]})
+    with pytest.raises(ssa.InputError, match="'1,250' in 'y' is not a plain number"):
+        ssa.join_lab(pd.DataFrame({"feed": [1, 2, 3]}, times), lab, "taken")

@@ -175,6 +175,41 @@ def test_each_target_has_its_best_trial_among_the_finalists():
     assert [trial.number for trial in finalists(study)] == [0, 1]
 
 
+def pls(table):
+    return ssa.SoftSensor("y", "pls", lags=5, **QUICK).fit(table)
+
+
+@pytest.mark.parametrize("row", [100, KNOWN - 10])
+def test_a_mistyped_value_is_named_and_not_learnt(row):
+    table = TABLE.iloc[:KNOWN].copy()
+    table.loc[table.index[row], "y"] = 250
+    with pytest.warns(UserWarning, match=f"250 at row {table.index[row]}"):
+        sensor = pls(table)
+    later = TABLE.iloc[KNOWN:]
+    assert ssa.score(later["y"], sensor.predict(later)["y"])["rmse"] < 1.2 * NOISE
+
+
+def test_a_word_in_most_rows_is_a_blank():
+    table = TABLE.iloc[:KNOWN].assign(y=TABLE["y"].iloc[::4])
+    words = table.astype({"y": object}).fillna("No Data")
+    pd.testing.assert_frame_equal(pls(words).scores_, pls(table).scores_)
+
+
+def test_an_input_may_start_late_and_one_that_is_left_out_is_named():
+    table = TABLE.iloc[:KNOWN].assign(idle=TABLE["idle"].iloc[::5])
+    table.loc[table.index[: KNOWN // 2], "feed"] = np.nan
+    sensor = pls(table)
+    assert "feed" in sensor.inputs_
+    assert "Left out: 'idle' (missing in 80% of rows)." in sensor.verdict()
+
+
+def test_a_code_in_the_training_rows_does_not_stretch_their_range():
+    table = TABLE.copy()
+    table.loc[table.index[[50, KNOWN]], "heat"] = -9999
+    flags = pls(table.iloc[:KNOWN]).predict(table.iloc[[KNOWN]])["flag"]
+    assert flags.item() == "outside the training range: heat"
+
+
 def test_a_clipped_line_stays_at_the_edge_of_what_it_saw():
     table = TABLE[["heat"]].assign(y=TABLE["heat"])
     beyond = pd.DataFrame({"heat": [table["heat"].max() + 1]})

@@ -213,5 +213,7 @@ def test_a_new_combination_of_usual_values_is_flagged(shape, new, tmp_path):
     fit(table, inputs=None, lags=0).save(tmp_path)
     sensor = ssa.load(tmp_path)
     row = pd.DataFrame({"flow": [0.8], "head": [new]})
-    assert sensor.predict(row)["flag"].tolist() == [NEW]
+    result = sensor.predict(row)
+    assert result["flag"].tolist() == [NEW]
+    assert (result["y_upper"] - result["y_lower"]).item() > 0.5  # the fit is exact
     assert (sensor.predict(table.iloc[KNOWN:])["flag"] == NEW).mean() < 0.01

@@ -95,6 +95,17 @@ def test_a_result_reported_at_noon_cannot_change_ten_o_clock(sensor):
     assert changed.tolist() == (day.index >= noon).tolist()
 
 
+@pytest.mark.parametrize("name", ["reported", "Reported"])
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%d %b %Y %H:%M", "%d/%m/%Y %H:%M"])
+def test_a_result_time_may_be_text(sensor, name, form):
+    rows = with_reports(SHIFTED.iloc[:45])
+    expected = deepcopy(sensor).update(rows).predict(rows)
+    text = rows.pop("reported").dt.strftime(form).fillna("pending")
+    assert_frame_equal(
+        sensor.update(rows.assign(**{name: text})).predict(rows), expected
+    )
+
+
 def test_without_a_result_time_a_value_counts_after_the_rows_given(sensor):
     before = sensor.predict(SHIFTED.iloc[:60])
     sensor.predict(SHIFTED.iloc[:50])

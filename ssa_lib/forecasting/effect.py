@@ -40,6 +40,7 @@ class KnownEffect:
     lowered: list[float] = field(default_factory=list)  # and their lowest values
     # For each flag that is seldom raised: its place, usual value and times raised.
     rare: list[tuple[int, float, int]] = field(default_factory=list)
+    seen: np.ndarray | None = None  # each input's lowest and highest value
 
     @classmethod
     def fit(
@@ -64,6 +65,7 @@ class KnownEffect:
             each[-_MOST_ROWS:] for each in (known, calendar, target)
         )
         effect = cls(*_bends(known), weights=np.empty(0), rare=_rare_flags(known))
+        effect.seen = np.array([known.min(axis=0), known.max(axis=0)])
         if day is not None:
             day = day[-_MOST_ROWS:]
             effect.flags = _flags_at_all_hours(known, day)
@@ -100,15 +102,23 @@ class KnownEffect:
         return self.terms(known, day) @ self.weights
 
     def doubt(self, known: np.ndarray, day: np.ndarray | None) -> np.ndarray:
-        """How far the effect may be off. One holiday says little of the next."""
-        doubt = np.zeros(len(known))
-        for place, usual, n_times in self.rare:
-            rows = known[:, place] != usual
+        """How far the effect may be off.
+
+        A line may bend beyond the values seen, and one holiday says little of the next.
+        """
+
+        def move_to(other: np.ndarray) -> np.ndarray:
+            moves = np.zeros(len(known))
+            rows = (other != known).any(axis=1)
             hours = None if day is None else day[rows]
-            without = known[rows]
+            moves[rows] = np.abs(self(other[rows], hours) - self(known[rows], hours))
+            return moves
+
+        doubt = move_to(known if self.seen is None else known.clip(*self.seen))
+        for place, usual, n_times in self.rare:
+            without = known.copy()
             without[:, place] = usual
-            own_effect = self(known[rows], hours) - self(without, hours)
-            doubt[rows] += np.abs(own_effect) / (n_times + 1)
+            doubt += move_to(without) / (n_times + 1)
         return doubt
 
 

@@ -256,7 +256,7 @@ class Features:
             effect_doubt = self.effect.doubt(scaled_known, times.get("day"))
             # An input that cannot be believed may have any effect that was ever seen.
             is_unsound = (known.to_numpy() != stated.to_numpy()).any(axis=1)
-            effect_doubt[is_unsound] = self.effect.span
+            effect_doubt[is_unsound] += self.effect.span
 
         raw = self.scale(frame[self.target])
         raw_filled = fill_short_gaps(self._repaired(raw.to_frame())).iloc[:, 0]

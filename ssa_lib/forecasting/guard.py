@@ -41,7 +41,7 @@ class Present:
     origins: np.ndarray
     actual: np.ndarray  # only values up to an origin are read for it
     simple: np.ndarray
-    lowest: np.ndarray  # of the recent readings, carried on by their trend
+    lowest: np.ndarray  # that the recent readings make likely
     highest: np.ndarray
     doubt: np.ndarray  # the error that stale or wild inputs may add
     at_rest: np.ndarray  # the value at which the series rests at that time, or NaN

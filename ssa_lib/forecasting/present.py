@@ -10,6 +10,7 @@ from ssa_lib.models.examples import ahead
 
 _PERIODS_AT_REST = 7
 _PERIODS_COMPARED = 7
+_ROOM_FOR_GROWTH = 5  # times the steepest trend so far, as growth compounds
 _PERIODS_IN_A_RANGE = 7
 _REACH_OF_A_LEVEL = 0.25  # of the rows that a model reads: a week of hours
 _AWAKE = 10  # times the floor's margin: an earlier dawn is far less
@@ -18,13 +19,9 @@ _AWAKE = 10  # times the floor's margin: an earlier dawn is far less
 def present_at(part: Origins) -> Present:
     """The guard's view of some origins."""
     readings = part.readings
-    n_recent = max([part.features.lags, *part.features.periods])
-    recent = pd.Series(readings.target).rolling(n_recent, min_periods=1)
-    # The second lowest and highest, since one reading may be an outage or a spike.
-    lowest = recent.quantile(1 / n_recent, interpolation="nearest").to_numpy()
-    highest = recent.quantile(1 - 1 / n_recent, interpolation="nearest").to_numpy()
-    changes, trend = _usual_changes(part)
-    simple = part.base("persistence") + changes
+    trends = _trends(part)
+    simple = _simple_forecast(part, trends.mean(axis=0))
+    lowest, highest = _limits(part, simple, trends)
     n_longer = _PERIODS_IN_A_RANGE * part.features.main_period
     longer = pd.Series(readings.raw).rolling(n_longer, min_periods=1)
     ends = np.column_stack([longer.min(), longer.max()])
@@ -35,8 +32,8 @@ def present_at(part: Origins) -> Present:
         origins=part.origins,
         actual=part.in_units(ahead(readings.actual, part.origins, part.horizon)),
         simple=np.maximum(part.in_units(simple), part.floor),
-        lowest=part.in_units(lowest[part.origins, None] + np.minimum(trend, 0)),
-        highest=part.in_units(highest[part.origins, None] + np.maximum(trend, 0)),
+        lowest=part.in_units(lowest),
+        highest=part.in_units(highest),
         doubt=part.features.unit * np.hypot(_past_doubt(part), known_doubt),
         at_rest=_at_rest(part),
         floor=part.floor,
@@ -78,29 +75,62 @@ def _at_rest(part: Origins) -> np.ndarray:
     return np.where(expected & ~broken[part.origins, None], values[last_time], np.nan)
 
 
-def _usual_changes(part: Origins) -> tuple[np.ndarray, np.ndarray]:
-    """The change that usually follows at this phase, and what the trend alone brings.
+def _earlier_changes(part: Origins, steps: np.ndarray) -> np.ndarray:
+    """The change over these steps in each of the latest periods, sorted by size.
 
-    The first is a mean over the latest periods without the two extremes, so a shift is
-    not expected again. The trend is the least that each of them rose, or fell.
+    The shape is (period, origin, step). A short series gives its periods again.
     """
-    if not part.features.periods:
-        return np.zeros(part.shape), np.zeros(part.shape)
-    period = min(part.features.periods)
+    period = part.features.main_period
     n_whole = np.maximum(part.origins // period, 1)
-    # A short series has too few periods, and gives those that it has again.
     periods_back = np.arange(_PERIODS_COMPARED)[:, None] % n_whole + 1
     starts = np.maximum(part.origins - period * periods_back, 0)[:, :, None]
-    steps = np.append(np.arange(min(part.horizon, period)) + 1, period)
     target = part.readings.target.astype(np.float32)
     changes = [target.take(each + steps, mode="clip") - target[each] for each in starts]
-    in_order = np.sort(changes, axis=0)
-    usual = in_order[1:-1].mean(axis=0)
-    over_a_period = in_order[:, :, -1:]
-    trend = np.clip(0, over_a_period[0], over_a_period[-1])
-    n_periods, columns = np.divmod(np.arange(part.horizon), period)
-    steps_ahead = np.arange(part.horizon) + 1
-    return usual[:, columns] + trend * n_periods, trend * steps_ahead / period
+    return np.sort(changes, axis=0)
+
+
+def _trends(part: Origins) -> np.ndarray:
+    """The changes over whole periods, but the extremes. 0 unless all went one way."""
+    changes = _earlier_changes(part, np.array([part.features.main_period]))
+    is_steady = changes[0] * changes[-1] > 0
+    return is_steady * changes[1:-1]
+
+
+def _simple_forecast(part: Origins, trend: np.ndarray) -> np.ndarray:
+    """The last reading, plus the change that usually follows at this phase.
+
+    The two extremes do not count, so that a shift is not expected again.
+    """
+    last = part.base("persistence")
+    if not part.features.periods:
+        return last
+    n_periods, phases = np.divmod(np.arange(part.horizon), part.features.main_period)
+    usual = _earlier_changes(part, np.unique(phases) + 1)[1:-1].mean(axis=0)
+    return last + usual[:, phases] + n_periods * trend
+
+
+def _limits(
+    part: Origins, simple: np.ndarray, trends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The recent readings' range, with room for a trend and for the known inputs.
+
+    The lowest and the highest reading do not count: one may be an outage or a spike.
+    """
+    features = part.features
+    n_recent = max([features.lags, *features.periods])
+    recent = pd.Series(part.readings.target).rolling(n_recent, min_periods=1)
+    lowest, highest = (
+        recent.quantile(level, interpolation="nearest").to_numpy()[part.origins, None]
+        for level in (1 / n_recent, 1 - 1 / n_recent)
+    )
+    n_periods = np.arange(1, part.horizon + 1) / features.main_period
+    fall, rise = _ROOM_FOR_GROWTH * trends[[0, -1]] * n_periods
+    effect = part.readings.effect
+    coming = ahead(effect, part.origins, part.horizon)
+    room = np.abs(np.nan_to_num(coming - effect[part.origins, None]))
+    lowest = np.minimum(lowest + np.minimum(fall, 0), simple) - room
+    highest = np.maximum(highest + np.maximum(rise, 0), simple) + room
+    return lowest, highest
 
 
 def _past_doubt(part: Origins) -> np.ndarray:

@@ -57,6 +57,11 @@ class Filler:
             root = cholesky(self.precision[np.ix_(columns, columns)])
             yield np.array(rows), columns, root
 
+    def surprises(self, x: np.ndarray) -> np.ndarray:
+        """How many deviations each value lies from what the rest of its row implies."""
+        scaled = (x - self.mean) / self.spread
+        return np.abs(scaled @ self.precision) / np.sqrt(np.diag(self.precision))
+
     def fill(self, x: np.ndarray) -> np.ndarray:
         """The rows, with the expected value in place of each NaN."""
         return self._filled(x, np.zeros((x.shape[1], 1)))[0]

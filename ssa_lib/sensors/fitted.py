@@ -11,7 +11,7 @@ import pandas as pd
 from ssa_lib.pipeline.estimator import team_as_plain, team_from_plain
 from ssa_lib.pipeline.team import Team, predict
 from ssa_lib.sensors.drift import Drift
-from ssa_lib.sensors.experience import Experience, joined
+from ssa_lib.sensors.experience import NEW_COMBINATION, Experience, joined
 from ssa_lib.sensors.history import History, Located
 from ssa_lib.sensors.inputs import time_order
 from ssa_lib.sensors.recall import ABSENT, Recall
@@ -96,13 +96,15 @@ class FittedSensor:
             x, lacking = self.recall.read(located, rows)
             filled = self.recall.fill(x)
             own[rows] = self.estimates(filled)
-            frozen = self.experience.frozen(located, rows)
-            doubted = self.recall.doubted(x, lacking, frozen)
+            suspect = self.experience.frozen(located, rows)
+            wrong = self.experience.flags(self.encoder, readings[rows], suspect)
+            if (is_new := wrong == NEW_COMBINATION).any():
+                suspect[is_new] = self.recall.oddest(filled[is_new])
+            doubted = self.recall.doubted(x, lacking, suspect)
             from_gaps = self._doubts(doubted, own[rows])
             as_read = self.recall.as_read(x, readings[rows])
             from_beyond = self._extrapolated(own[rows], filled, as_read)
             doubts[rows] = np.hypot(from_gaps, from_beyond)
-            wrong = self.experience.flags(self.encoder, readings[rows], frozen)
             unexplained = np.isnan(own[rows, 0]) & (lacking == "") & (wrong == "")
             lacking[unexplained] = ABSENT  # with no filler, a blank in the memory
             flags[rows] = list(map(joined, wrong, lacking))

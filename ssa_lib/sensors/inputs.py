@@ -9,11 +9,12 @@ import pandas as pd
 from ssa_lib.errors import InputError
 from ssa_lib.sensors.clock import seconds, times_of
 from ssa_lib.tables import REPORTED, Encoder, find_column
-from ssa_lib.tables.columns import split_numbers
+from ssa_lib.tables.columns import bare_name, split_numbers
 from ssa_lib.tables.counters import falling_counter
 from ssa_lib.tables.labels import are_labels
+from ssa_lib.tables.laboratory import as_times
 
-_MOST_MISSING = 0.5  # of the rows, in an input that nobody named
+_MOST_MISSING = 0.5  # of the rows since an input began, unless it was named
 
 
 def require_table(table: object, name: str, example: str) -> None:
@@ -35,41 +36,55 @@ def time_order(table: pd.DataFrame) -> np.ndarray:
 
 
 def without_stray_text(table: pd.DataFrame, labels: Iterable[Any]) -> pd.DataFrame:
-    """In those of these columns that hold mostly numbers, any text becomes a blank."""
+    """Where one of these columns holds numbers, a few words become blanks."""
     table = table.copy(deep=False)
     for label in labels:
         column = table[find_column(table, label)]
         values, text = split_numbers(column)
-        if 0 < len(text) < np.isfinite(values).sum() and not are_labels(column):
+        n_numbers = pd.Series(values).nunique()
+        are_few = len(text) < np.isfinite(values).sum() or text.nunique() < n_numbers
+        if len(text) and are_few and not are_labels(column):
             table[column.name] = values
     return table
 
 
+def reported_column(table: pd.DataFrame) -> Any:
+    """The label of the times at which laboratory values became known, or None."""
+    if not isinstance(times_of(table), pd.DatetimeIndex):
+        return None
+    for label in table.columns:
+        if bare_name(label) == REPORTED and _cells_with_times(table[label]).any():
+            return label
+    return None
+
+
+def _cells_with_times(column: pd.Series) -> np.ndarray:
+    """A CSV keeps them as text. A word such as "pending" is no time."""
+    if column.dtype.kind == "O":
+        return column.astype(str).str.contains(r"\d", na=False).to_numpy()
+    return column.notna().to_numpy() & (column.dtype.kind == "M")
+
+
 def reported_at(table: pd.DataFrame) -> np.ndarray:
     """When each row's laboratory values became known, in seconds. NaN if not said."""
-    times = times_of(table)
-    has_dates = isinstance(times, pd.DatetimeIndex)
-    if not has_dates or REPORTED not in table or table[REPORTED].dtype.kind not in "MO":
-        return np.full(len(table), np.nan)
-    zone = getattr(times, "tz", None)
-    if table[REPORTED].dtype.kind == "M":
-        reported = pd.DatetimeIndex(table[REPORTED])
-    else:  # as a CSV keeps them
-        text = table[REPORTED].to_numpy()
-        reported = pd.to_datetime(text, "coerce", utc=bool(zone), format="ISO8601")
-    if (reported.tz is None) != (zone is None):
-        raise InputError(
-            f"The zone of the rows is {zone} and that of {REPORTED!r} is "
-            f"{reported.tz}: give both a zone, or neither."
-        )
-    return seconds(reported)
+    moments = np.full(len(table), np.nan)
+    label = reported_column(table)
+    if label is not None:
+        given = _cells_with_times(table[label])
+        reading = dict(table.attrs.get("reading", {}))
+        zone = getattr(times_of(table), "tz", None)
+        times = as_times(table[label][given], reading, zone, earliest=False)
+        moments[given] = seconds(pd.DatetimeIndex(times))
+    return moments
 
 
 def choose_inputs(rows: pd.DataFrame, named: bool) -> Encoder:
     """Choose among columns. If the user `named` them, each is used or refused."""
     rows = without_stray_text(rows, rows.columns)
     encoder = Encoder.fit(rows, rows.columns if named else ())
-    for label, share in rows[encoder.columns].isna().mean().items():
+    missing = rows[encoder.columns].isna()
+    has_begun = (~missing).cummax()
+    for label, share in ((missing & has_begun).sum() / has_begun.sum()).items():
         if share > _MOST_MISSING and not named:
             encoder.left_out[label] = f"missing in {share:.0%} of rows"
             encoder.columns.remove(label)

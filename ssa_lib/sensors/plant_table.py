@@ -1,5 +1,6 @@
 """A sensor's table: checked, in order, and split."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,7 @@ from ssa_lib.sensors.history import History, batches_of
 from ssa_lib.sensors.inputs import (
     choose_inputs,
     reported_at,
+    reported_column,
     require_table,
     time_order,
     without_stray_text,
@@ -22,7 +24,8 @@ from ssa_lib.sensors.inputs import (
 from ssa_lib.sensors.memory import Memory
 from ssa_lib.sensors.samples import spread_out
 from ssa_lib.sensors.settings import FEWEST_ROWS, SensorSettings, as_list
-from ssa_lib.tables import REPORTED, find_column, target_column
+from ssa_lib.tables import find_column, target_column
+from ssa_lib.tables.sound import sound_range
 
 # The most rows for each target:
 _MOST_BEFORE_TEST = 40_000
@@ -31,6 +34,7 @@ _MOST_TESTED = 20_000
 _FEWEST_IN_TABLE = 30
 _FEWEST_IN_FOLD = 5
 _FEWEST_BATCHES = 3  # one for each part
+_TIMES_SEEN = 3  # a slip does not recur
 _MEMORIES_IN_A_TABLE = 8  # or too many rows would lack their history
 
 
@@ -69,9 +73,9 @@ class PlantTable:
             raise InputError("There is no target: name a column to estimate.")
         table = self.table
         taken = [*self.targets, self.group]
-        labels = [label for label in table.columns if label not in taken]
-        if np.isfinite(reported_at(table)).any():
-            labels.remove(REPORTED)
+        others = [label for label in table.columns if label not in taken]
+        reported = reported_column(table)
+        labels = [label for label in others if label != reported]
         if self.settings.inputs is not None:
             labels = [
                 find_column(table, each) for each in as_list(self.settings.inputs)
@@ -98,7 +102,7 @@ class PlantTable:
         self._require_values(rows, _FEWEST_IN_TABLE, "The table")
         self._require_batches(rows)
         development, test = splitting.hold_out(rows, self.units)
-        development = self._known_before(development, test)
+        development = self.without_mistyped(self._known_before(development, test))
 
         self.before_test = np.flatnonzero(self.units < self.units[test].min())
         earlier = self.table[candidates].iloc[self.before_test]
@@ -108,6 +112,20 @@ class PlantTable:
         self.test = self._usable(test, _MOST_TESTED)
         self._require_values(self.development, FEWEST_ROWS, "The part before the test")
         self._require_values(self.test, 1, "The test part")
+
+    def without_mistyped(self, rows: np.ndarray) -> np.ndarray:
+        """One slip of the decimal point would outweigh all other laboratory values."""
+        low, high = sound_range(pd.DataFrame(self.y[rows]), _TIMES_SEEN)
+        wild = ((self.y[rows] < low) | (self.y[rows] > high)) & (low < high)
+        for place, column in np.argwhere(wild):
+            row = rows[place]
+            warnings.warn(
+                f"{self.targets[column]!r} is {self.y[row, column]:g} at row "
+                f"{self.table.index[row]}, far from all its other values. The sensor "
+                "does not learn from that row: correct it if it is mistyped.",
+                stacklevel=2,
+            )
+        return rows[~wild.any(axis=1)]
 
     def _known_before(self, rows: np.ndarray, test: np.ndarray) -> np.ndarray:
         """The model that is tested learns from no result that came during the test."""

@@ -49,7 +49,7 @@ class Recall:
             Memory(**plain["memory"]), plain["believed"], plain["categories"], filler
         )
 
-    def _sound(self, readings: np.ndarray) -> np.ndarray:
+    def sound(self, readings: np.ndarray) -> np.ndarray:
         """Or one wild reading would spoil every row that remembers it."""
         low, high = self.believed
         believed = (low <= readings) & (readings <= high)
@@ -71,14 +71,14 @@ class Recall:
                 blocks[piece.rows], lacking[piece.rows] = self._of(
                     piece, located.grouped
                 )
-        blocks[:, 0] = self._sound(readings[rows])
+        blocks[:, 0] = self.sound(readings[rows])
         return blocks.reshape(len(rows), -1), lacking
 
     def _of(self, piece: Piece, grouped: bool) -> tuple[np.ndarray, np.ndarray]:
         """A column of ones goes along with the readings, and shows the absent rows."""
         memory = self.memory
         _, run, positions, steps = piece
-        readings = np.column_stack([self._sound(run.readings), np.ones(len(steps))])
+        readings = np.column_stack([self.sound(run.readings), np.ones(len(steps))])
         if grouped and steps[0] == 0:  # before a batch starts, it is as it starts
             before = np.arange(-memory.reach, 0)
             padded = np.vstack([readings[np.zeros_like(before)], readings])
@@ -93,12 +93,21 @@ class Recall:
         usual = UNKNOWN_START if grouped and np.isnan(run.late) else ""
         return blocks[:, :, :-1], np.where(absent, ABSENT, usual)
 
+    def oddest(self, filled: np.ndarray) -> np.ndarray:
+        """Marks in each row the reading that agrees least with all else."""
+        n_readings = self.believed.shape[1]
+        if not self.filler:
+            return np.zeros((len(filled), n_readings), bool)
+        surprises = self.filler.surprises(filled).reshape(len(filled), -1, n_readings)
+        largest = surprises.max(axis=1)
+        return largest == largest.max(axis=1, keepdims=True)
+
     def doubted(
-        self, x: np.ndarray, lacking: np.ndarray, frozen: np.ndarray
+        self, x: np.ndarray, lacking: np.ndarray, suspect: np.ndarray
     ) -> np.ndarray:
-        """With gaps for what may be wrong too: frozen inputs, and totals over a gap."""
+        """With gaps for what may be wrong: suspect inputs, and totals over a gap."""
         blocks = x.reshape(len(x), self.memory.n_blocks, -1)
-        blocks = np.where(frozen[:, None], np.nan, blocks)
+        blocks = np.where(suspect[:, None], np.nan, blocks)
         if self.memory.totals:
             blocks[lacking != "", -1] = np.nan
         return blocks.reshape(x.shape)

@@ -95,7 +95,9 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
     return FittedSensor(
         targets=plant.targets,
         encoder=plant.encoder,
-        experience=Experience.fit(plant.readings, columns.x[:, :n_readings]),
+        experience=Experience.fit(
+            columns.recall.sound(plant.readings), columns.x[:, :n_readings]
+        ),
         recall=columns.recall,
         history=plant.history,
         scales=result.all_rows.scales,

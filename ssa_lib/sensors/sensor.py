@@ -169,7 +169,10 @@ class SoftSensor(SensorSettings, Estimator):
         """How the sensor did against the best baseline, and what to be wary of."""
         self._require_fitted()
         n_rows = (self.parts_ == "test").sum()
-        return verdict(self.predictions_, n_rows, len(self.inputs_), self.settings_)
+        n_inputs = len(self.inputs_)
+        return verdict(
+            self.predictions_, n_rows, n_inputs, self.left_out_, self.settings_
+        )
 
     def size_front(
         self, table: pd.DataFrame, n_trials: int = 200, weights: ArrayLike | None = None

@@ -117,7 +117,7 @@ class SensorTask(Task):
         return Columns(self.plant, self.memory, np.arange(len(self.plant.y)))
 
     def all_rows(self) -> Samples:
-        return self.final_columns.training(self.plant.used)
+        return self.final_columns.training(self.plant.without_mistyped(self.plant.used))
 
     def baselines(self, fold: Fold) -> dict[str, np.ndarray]:
         plant = self.plant

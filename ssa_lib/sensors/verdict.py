@@ -1,5 +1,7 @@
 """A fitted sensor's test scores in plain words."""
 
+from typing import Any
+
 import pandas as pd
 
 from ssa_lib.evaluation import score
@@ -7,6 +9,7 @@ from ssa_lib.pipeline.verdict import against
 from ssa_lib.sensors.settings import SensorSettings
 
 _FEW_BATCHES = 5
+_MOST_NAMED = 5
 
 
 def _how_tested(test: pd.DataFrame, n_rows: int, settings: SensorSettings) -> str:
@@ -75,10 +78,19 @@ def _cautions(test: pd.DataFrame, n_inputs: int, settings: SensorSettings) -> li
 
 
 def verdict(
-    test: pd.DataFrame, n_rows: int, n_inputs: int, settings: SensorSettings
+    test: pd.DataFrame,
+    n_rows: int,
+    n_inputs: int,
+    left_out: dict[Any, str],
+    settings: SensorSettings,
 ) -> str:
     """`test` is the sensor's `predictions_`, made for `n_rows` rows of the table."""
     lines = [_how_tested(test, n_rows, settings)]
     for target, rows in test.groupby("target", sort=False):
         lines += _findings(target, rows, grouped=settings.group is not None)
-    return "\n".join(lines + _cautions(test, n_inputs, settings))
+    lines += _cautions(test, n_inputs, settings)
+    if left_out:
+        reasons = [f"{label!r} ({why})" for label, why in left_out.items()]
+        rest = " …" * (len(reasons) > _MOST_NAMED)
+        lines.append(f"Left out: {', '.join(reasons[:_MOST_NAMED])}{rest}.")
+    return "\n".join(lines)

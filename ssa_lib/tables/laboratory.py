@@ -14,6 +14,7 @@ from ssa_lib.tables.reader import read_table
 from ssa_lib.tables.times import read_time
 
 REPORTED = "reported"  # the column that says when a row's results became known
+_DIGITS = r"\d{1,3}([,.' ]\d{3})+([,.]\d+)?"  # with marks between the thousands
 _OLDEST = 1.5  # usual steps: one, with room for a logger that is not punctual
 
 
@@ -57,10 +58,10 @@ def join_lab(
             )
 
     zone = readings.index.tz
-    taken = _times(lab[sampled], reading, zone, earliest=True)
+    taken = as_times(lab[sampled], reading, zone, earliest=True)
     rules = dict.fromkeys(results.columns, "mean")
     if reported is not None:
-        known = _times(lab[reported], reading, zone, earliest=False)
+        known = as_times(lab[reported], reading, zone, earliest=False)
         if (known < taken).any():
             row = (known < taken).idxmax()
             raise InputError(
@@ -138,6 +139,12 @@ def _results(lab: pd.DataFrame) -> pd.DataFrame:
         values, text = split_numbers(column)
         if decimal_mark(map(str, text)) == ",":
             values = column.map(as_float).to_numpy(float)
+        unread = column[np.isnan(values)].astype(str)
+        if (digits := unread[unread.str.fullmatch(_DIGITS)]).size:
+            raise InputError(
+                f"The result {digits.iloc[0]!r} in {name!r} is not a plain number: "
+                "read the laboratory's file with read_table, or take the marks out."
+            )
         if text.empty or not np.isnan(values).all():
             columns[name] = values
     return pd.DataFrame(columns, lab.index).dropna(how="all")
@@ -152,7 +159,7 @@ def _filled(column: pd.Series) -> pd.Series:
     return column
 
 
-def _times(
+def as_times(
     column: pd.Series, reading: dict[str, Any], zone: Any, earliest: bool
 ) -> pd.Series:
     """A column as times in the readings' zone.
