@@ -171,13 +171,15 @@ def _predict(
     is_sensor = isinstance(model, ssa_lib.SoftSensor)
     rows = _read_for(model, file, reading | {"sort": not is_sensor})
     table = model.predict(rows)
-    predicted = list(table.columns)
+    endings = [list(table.columns)]
+    if is_sensor:  # release 0.1.0 wrote no intervals
+        endings.append([*model.targets_, table.columns[-1]])
     if is_sensor and model.settings_.group is not None:
         with suppress(InputError):  # a sensor without lags can do without batches
             batch = find_column(rows, model.settings_.group)
             table.insert(0, batch, rows[batch].array, allow_duplicates=True)
     if out:
-        save_predictions(table, out, predicted)
+        save_predictions(table, out, endings)
         return
     text = io.StringIO()
     write_csv(table, text)

@@ -280,7 +280,7 @@ def test_a_table_open_in_excel_loses_neither_result(run, monkeypatch, name):
 def test_predictions_keep_the_order_and_batches_of_the_file(predict):
     assert predict("--out", "p.csv") == 0
     table = pd.read_csv("p.csv")
-    assert list(table) == ["time", "batch", "y", "flag"]
+    assert list(table) == ["time", "batch", "y", "y_lower", "y_upper", "flag"]
     assert table["batch"].tolist() == plant()["batch"].tolist()
     np.testing.assert_allclose(table["y"], plant()["y"], atol=0.1)
 
@@ -346,7 +346,7 @@ def test_redirected_output_holds_every_name(code_page, monkeypatch):
     assert name in redirected("stdout", "course", name, "--no-open")
     assert name in redirected("stderr", "sensor", "new.csv")
     table = redirected("stdout", "predict", "model", "new.csv")
-    assert table.startswith(f"\ufefftime,batch,{name},flag")
+    assert table.startswith(f"\ufefftime,batch,{name},{name}_lower,")
 
 
 @pytest.fixture
@@ -463,9 +463,9 @@ def test_predict_reads_as_the_model_did_unless_told_otherwise(capsys):
     fit(ssa.read_table("plant.csv", missing=[-200])).save("model")
     Path("new.csv").write_text("time,batch,feed\n01/02/2024 06:00,B9,-200\n")
     assert printed()["time"] == "2024-02-01 06:00:00"
-    assert np.isnan(printed()["y"])
+    assert printed()["flag"] == "missing: feed"
     assert printed("--monthfirst")["time"] == "2024-01-02 06:00:00"
-    assert printed("--missing")["y"] < 0
+    assert printed("--missing")["flag"] == "outside the training range: feed"
 
 
 def test_the_readers_flags_are_remembered_for_predict():

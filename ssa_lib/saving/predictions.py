@@ -16,13 +16,13 @@ from ssa_lib.tables.export import write_csv
 
 
 def save_predictions(
-    table: pd.DataFrame, path: Path, predicted: Iterable[Hashable]
+    table: pd.DataFrame, path: Path, endings: Iterable[Iterable[Hashable]]
 ) -> None:
-    """A CSV whose columns end in `predicted` looks like earlier predictions."""
+    """A CSV whose columns have one of the `endings` looks like earlier predictions."""
     if path.is_char_device() or path.is_fifo():  # such as /dev/stdout
         write_csv(table, path)
     else:
-        looks_ours = _has_columns(path, predicted)
+        looks_ours = any(_has_columns(path, columns) for columns in endings)
         save_file(partial(write_csv, table), path, "--out", looks_ours)
 
 

@@ -83,31 +83,37 @@ class FittedSensor:
         moves = [self._moves(own, filled, other) for other in (within, with_wild)]
         return np.hypot(*moves)
 
+    def _judged(
+        self, located: Located, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """For some rows: our own estimates, how far those are in doubt, and why."""
+        readings = located.readings[rows]
+        x, lacking = self.recall.read(located, rows)
+        filled = self.recall.fill(x)
+        own = self.estimates(filled)
+
+        suspect = self.experience.frozen(located, rows)
+        wrong = self.experience.flags(self.encoder, readings, suspect)
+        is_new = wrong == NEW_COMBINATION
+        if is_new.any():
+            suspect[is_new] = self.recall.oddest(filled[is_new])
+        from_gaps = self._doubts(self.recall.doubted(x, lacking, suspect), own)
+        from_beyond = self._extrapolated(own, filled, self.recall.as_read(x, readings))
+
+        unexplained = np.isnan(own[:, 0]) & (lacking == "") & (wrong == "")
+        lacking[unexplained] = ABSENT  # with no filler, a blank in the memory
+        return own, np.hypot(from_gaps, from_beyond), list(map(joined, wrong, lacking))
+
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
         """See `SoftSensor.predict`."""
         order = time_order(table)
         in_order = table.iloc[order] if (np.diff(order) < 0).any() else table
-        readings = self.encoder.numbers(in_order)
-        located = self.history.add(in_order, readings)
+        located = self.history.add(in_order, self.encoder.numbers(in_order))
         own = np.empty((len(table), len(self.targets)))
         doubts = np.empty_like(own)
         flags = np.empty(len(table), object)
         for rows in _in_chunks(np.arange(len(table))):
-            x, lacking = self.recall.read(located, rows)
-            filled = self.recall.fill(x)
-            own[rows] = self.estimates(filled)
-            suspect = self.experience.frozen(located, rows)
-            wrong = self.experience.flags(self.encoder, readings[rows], suspect)
-            if (is_new := wrong == NEW_COMBINATION).any():
-                suspect[is_new] = self.recall.oddest(filled[is_new])
-            doubted = self.recall.doubted(x, lacking, suspect)
-            from_gaps = self._doubts(doubted, own[rows])
-            as_read = self.recall.as_read(x, readings[rows])
-            from_beyond = self._extrapolated(own[rows], filled, as_read)
-            doubts[rows] = np.hypot(from_gaps, from_beyond)
-            unexplained = np.isnan(own[rows, 0]) & (lacking == "") & (wrong == "")
-            lacking[unexplained] = ABSENT  # with no filler, a blank in the memory
-            flags[rows] = list(map(joined, wrong, lacking))
+            own[rows], doubts[rows], flags[rows] = self._judged(located, rows)
 
         columns = self._corrected(own, doubts, located)
         columns["input flag" if "flag" in self.targets else "flag"] = flags.astype(str)

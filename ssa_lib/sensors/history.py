@@ -14,7 +14,7 @@ from ssa_lib.tables.labels import label_of
 
 KEPT_ROWS = 10_000  # enough for late laboratory results, and small in a saved model
 _FAR = 1_000_000  # steps: no memory spans a change of step
-_MOST = 0.5
+_MOST = 0.5  # of the rows under the same numbers are as before, if the file is the same
 _SAME = 1e-9  # relative to a reading, which a file may have rounded
 
 
@@ -184,9 +184,8 @@ class History:
             if self.clock.numbered and (np.diff(places[rows]) < 0).any():
                 # Their numbers and their order disagree, so only known rows are placed.
                 if run := self.runs.get(label):
-                    located.put(
-                        rows, label, run, run.find(places[rows], readings[rows])
-                    )
+                    positions = run.find(places[rows], readings[rows])
+                    located.put(rows, label, run, positions)
                 continue
             _, firsts = np.unique(places[rows], return_index=True)
             distinct = rows[firsts]
