@@ -7,6 +7,8 @@ from typing import Any
 import optuna
 from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import BaseSampler, NSGAIISampler, TPESampler, nsgaii
+from optuna.search_space import intersection_search_space
+from optuna.trial import FrozenTrial, TrialState
 
 from ssa_lib.errors import InputError
 from ssa_lib.optimizers import describe_search, make_optimizer
@@ -24,6 +26,17 @@ _SMALLEST_POPULATION = 4
 _LARGEST_POPULATION = 30
 # Of NSGA-II's crossover and mutation. The larger, the nearer a child to its parents.
 _DISTRIBUTION_INDEX = 20
+
+
+class _NSGAII(NSGAIISampler):
+    """Optuna's compares the spaces of all trials, but those of `tune` have one."""
+
+    def infer_relative_search_space(
+        self, study: optuna.Study, trial: FrozenTrial
+    ) -> Space:
+        first = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])[:1]
+        space = intersection_search_space(first)
+        return {name: each for name, each in space.items() if not each.single()}
 
 
 class Strategy:
@@ -89,7 +102,7 @@ class Strategy:
                 "mutation": nsgaii.PolynomialMutation(eta=_DISTRIBUTION_INDEX),
                 "population_size": self._default_population(),
             }
-            return NSGAIISampler(seed=seed, **(defaults | self.options))
+            return _NSGAII(seed=seed, **(defaults | self.options))
 
     def _default_population(self) -> int:
         size = self.planned_trials // _GENERATIONS

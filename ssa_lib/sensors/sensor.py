@@ -236,7 +236,10 @@ class SoftSensor(SensorSettings, Estimator):
             settings.progress,
         )
         limits = {} if constraints is None else constraints
-        return plant.front(table, maximize, minimize, vary, limits, n_trials, weights)
+        with one_thread():
+            return plant.front(
+                table, maximize, minimize, vary, limits, n_trials, weights
+            )
 
     def _fitted_state(self) -> dict[str, Any]:
         return self._fitted.as_plain()
