@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import optuna
+from optuna.distributions import BaseDistribution
 from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import BaseSampler, NSGAIISampler, TPESampler, nsgaii
 from optuna.search_space import intersection_search_space
@@ -33,7 +34,7 @@ class _NSGAII(NSGAIISampler):
 
     def infer_relative_search_space(
         self, study: optuna.Study, trial: FrozenTrial
-    ) -> Space:
+    ) -> dict[str, BaseDistribution]:
         first = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])[:1]
         space = intersection_search_space(first)
         return {name: each for name, each in space.items() if not each.single()}
