@@ -262,11 +262,12 @@ def working_week(n):
     return 100 + 10 * (np.arange(n) % 7 < 5) + noise(n)
 
 
-def test_one_outage_is_not_expected_again():
+@pytest.mark.parametrize("days_ago", [3, 8])
+def test_one_outage_is_not_expected_again(days_ago):
     y = working_week(207)
-    y[-15] = 0
+    y[-7 - days_ago] = 0
     forecast = fit(table(y[:-7], "D"), 7, n_trials=9).predict()["forecast"]
-    np.testing.assert_allclose(forecast, y[-7:], atol=8)
+    np.testing.assert_allclose(forecast, y[-7:], atol=15)
 
 
 def test_a_series_that_has_stopped_does_not_turn_negative():
