@@ -11,6 +11,7 @@ from simulated import plant
 
 import ssa_lib as ssa
 from ssa_lib.forecasting.guard import WIDENING, Guard, Present
+from ssa_lib.forecasting.present import present_at
 
 QUICK = {"n_trials": 1, "epochs": 2, "n_jobs": 1, "progress": False}
 
@@ -244,9 +245,24 @@ def with_known(y, horizon, known):
 def test_a_promotion_may_multiply_a_series_that_has_grown():
     days = np.arange(500)
     promotion = days % 50 >= 47
-    y = (50 + 0.6 * days.clip(max=400)) * (1 + 1.5 * promotion) * (1 + 0.02 * noise(500))
+    y = (
+        (50 + 0.6 * days.clip(max=400))
+        * (1 + 1.5 * promotion)
+        * (1 + 0.02 * noise(500))
+    )
     forecast = with_known(y, 7, promotion.astype(float))["forecast"]
     np.testing.assert_allclose(forecast, y[-7:], rtol=0.07)
+
+
+def test_the_guard_leaves_room_for_twice_a_known_effect_or_for_none():
+    flag = (np.random.default_rng(1).random(300) < 0.1) | (np.arange(300) == 299)
+    flag[297:299] = False
+    y = 100 + 50 * flag + noise(300)
+    frame = table(np.append(y[:-2], [np.nan] * 2), "D", x=flag.astype(float))
+    fitted = fit(frame, 2, known=["x"])._fitted
+    present = present_at(fitted.last_origin(fitted.rows_for(None, None)))
+    np.testing.assert_allclose(present.lowest[0], [100, 100], atol=5)
+    np.testing.assert_allclose(present.highest[0], [100, 200], atol=5)
 
 
 def test_heat_beyond_all_that_was_seen_widens_the_interval():
