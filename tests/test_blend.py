@@ -1,5 +1,7 @@
 """The default forecaster: its families, its blend, and a backtest that learns."""
 
+import tracemalloc
+
 import numpy as np
 import optuna
 import pandas as pd
@@ -152,6 +154,19 @@ def test_the_gaussian_process_forecasts_the_conditional_mean():
     last = np.diff(values)[origins - 1, None]
     expected = values[origins, None] + last * np.array([0.8, 1.44, 1.952])
     np.testing.assert_allclose(forecasts, expected, atol=1e-6)
+
+
+def test_the_gaussian_process_never_holds_the_rows_of_every_origin_at_once():
+    values = noise(20_000).cumsum()
+    state = {"covariance": 0.5 ** np.arange(1001)}
+    family = GaussianProcessFamily()
+    tracemalloc.start()
+    forecasts = family.predict(state, History(values, np.arange(1000, 20_000), [], 1))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 19_000 * 1000 * values.itemsize
+    expected = values[1000:] + 0.5 * np.diff(values)[999:]
+    np.testing.assert_allclose(forecasts[:, 0], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("slope", [0, 0.5])

@@ -1,5 +1,7 @@
 """The rows of a network's window."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ssa_lib.forecasting.features import Features
@@ -14,25 +16,33 @@ def network_rows(features: Features, readings: Readings, inputs: str) -> np.ndar
 
     `inputs` is "plain" for the levels alone, "changes" for none of them, or "both".
     """
+    columns = _columns(features, readings, inputs)
+    return np.column_stack([each.astype(np.float32) for each in columns])
+
+
+def _columns(
+    features: Features, readings: Readings, inputs: str
+) -> Iterator[np.ndarray]:
+    """One at a time, so that a long table is never copied whole in double precision."""
     n_rows = len(readings.target)
-    levels = np.column_stack([readings.target, readings.past])
-    columns = [] if inputs == "changes" else [levels]
-    columns.append(readings.known[:n_rows])
+    if inputs != "changes":
+        yield readings.target
+        yield readings.past
+    yield readings.known[:n_rows]
     if inputs == "plain":
-        return np.column_stack(columns).astype(np.float32)
+        return
 
     usual_change = features.change or 1
-    changes = np.diff(levels, axis=0, prepend=levels[:1])
-    changes[:, 0] /= usual_change
-    columns.append(changes)
-    columns += calendar_columns(features, readings, np.arange(n_rows))
+    yield np.diff(readings.target, prepend=readings.target[0]) / usual_change
+    for values in readings.past.T:
+        yield np.diff(values, prepend=values[0])
+    yield from calendar_columns(features, readings, np.arange(n_rows))
     for season in readings.seasons.values():
         usual = season[:, 1]
         how_today_differs = readings.target - usual[:n_rows]
         what_usually_follows = usual[1 : n_rows + 1] - usual[:n_rows]
-        columns.append(how_today_differs / usual_change)
-        columns.append(what_usually_follows / usual_change)
-    return np.column_stack(columns).astype(np.float32)
+        yield how_today_differs / usual_change
+        yield what_usually_follows / usual_change
 
 
 def calendar_columns(

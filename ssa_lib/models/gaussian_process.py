@@ -25,6 +25,7 @@ _MOST_HARMONICS = 200  # enough for any pattern of 365 days
 _STRETCH_PERIODS = 2
 _STRETCH_ROWS = (256, 512)
 _READ_ROWS = 1000  # by a forecast
+_AT_ONCE = 4096  # forecasts, whose rows are in memory together
 _ROUNDS = 15
 # A prior, in degrees of freedom, which lets no part vanish on the word of a few rows.
 _PRIOR_FOUND = 1.0
@@ -107,10 +108,11 @@ class GaussianProcessFamily(Family):
         n_read = np.minimum(x.origins, most)
         coming = np.empty((len(x.origins), x.horizon))
         for count in np.unique(n_read):
-            chosen = n_read == count
-            latest = behind(changes, x.origins[chosen] - 1, count)
+            alike = np.flatnonzero(n_read == count)
             corner = to_shocks[:count, :count]
             lags = np.arange(count, 0, -1)[:, None] + np.arange(x.horizon)
-            chain = [latest, corner.T, corner, covariance[lags]]
-            coming[chosen] = np.linalg.multi_dot(chain)
+            for chosen in np.array_split(alike, math.ceil(len(alike) / _AT_ONCE)):
+                latest = behind(changes, x.origins[chosen] - 1, count)
+                chain = [latest, corner.T, corner, covariance[lags]]
+                coming[chosen] = np.linalg.multi_dot(chain)
         return x.values[x.origins, None] + coming.cumsum(axis=1)
