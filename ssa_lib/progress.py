@@ -6,14 +6,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-_use_stderr = False
-
-
-def use_stderr() -> None:
-    """Write to stderr even in a kernel: a report's kernel is watched in a terminal."""
-    global _use_stderr
-    _use_stderr = True
-
 
 class _NotebookLine(io.TextIOBase):
     """A cell output that each write replaces. JupyterLab shows stderr as a red box."""
@@ -45,7 +37,7 @@ class Progress:
     ) -> None:
         self._shown = shown
         self._stream: Any = sys.stderr
-        if shown and _in_notebook() and not _use_stderr:
+        if shown and _in_notebook():
             self._stream = _NotebookLine()
         self._bar = tqdm(
             desc=label,

@@ -73,7 +73,7 @@ def test_names_stay_text(run):
         next(
             cell.source
             for cell in cells
-            if "injected-parameters" in cell.metadata["tags"]
+            if "injected-parameters" in cell.metadata.get("tags", ())
         ),
         settings,
     )

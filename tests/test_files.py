@@ -15,7 +15,9 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pandas as pd
+import papermill
 import pytest
+from run_lessons import run_notebook
 
 import ssa_lib as ssa
 from ssa_lib import reports
@@ -140,7 +142,7 @@ def open_in_excel(file, patch):
 
 @pytest.mark.parametrize("name", ["report.html", "scores.csv", "model/model.json"])
 def test_the_users_file_is_refused_before_training(name, monkeypatch, capsys):
-    monkeypatch.setattr(reports, "run_notebook", None)
+    monkeypatch.setattr(reports.cells, "run", None)
     Path("model").mkdir()
     Path(name).write_text("mine")
     assert main(["sensor", "--out", "."]) == 2
@@ -361,7 +363,7 @@ def template():
         parameters |= {"file": "plant.csv", "target": ["y"], "group": "batch"}
         parameters |= {"n_trials": 6, "options": {"n_jobs": 1}}
         done = Path("done.ipynb").absolute()
-        return reports.run_notebook(Path("mine.ipynb"), done, parameters)
+        return run_notebook(Path("mine.ipynb"), done, parameters)
 
     return execute
 
@@ -389,7 +391,7 @@ Progress.advance = advance
 def test_stop_in_a_template_keeps_the_earlier_results(template, run):
     run("old")
     before = contents("results")
-    with suppress(reports.papermill.PapermillExecutionError):
+    with suppress(papermill.PapermillExecutionError):
         template(STOP_AT_THE_THIRD_TRIAL, out="results")
     assert contents("results") == before
 

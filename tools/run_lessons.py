@@ -6,6 +6,7 @@ python tools/run_lessons.py 01 --solved --small --seed 1 --out /some/folder
 """
 
 import argparse
+import logging
 import re
 import tempfile
 import threading
@@ -14,10 +15,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import nbformat
+import papermill
 import psutil
 from nbconvert.preprocessors import CoalesceStreamsPreprocessor
+from traitlets.config import Config
 
-from ssa_lib.reports import run_notebook
+from ssa_lib.errors import InputError
 from ssa_lib.resources import NOTEBOOKS
 
 LESSONS = sorted(NOTEBOOKS.glob("[0-9][0-9]*.ipynb"))
@@ -34,6 +37,33 @@ def tagged(notebook, tag):
 def solutions(notebook):
     """The code of each hidden solution, in order."""
     return [code for cell in notebook.cells for code in SOLUTION.findall(cell.source)]
+
+
+def run_notebook(source, result, parameters, **options):
+    """Execute a notebook in a real kernel, in the folder of `result`.
+
+    Unlike papermill, refuse a parameter that it does not have.
+    """
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    known = papermill.inspect_notebook(str(source))
+    unknown = sorted(parameters.keys() - known.keys())
+    if unknown:
+        raise InputError(
+            f"{source.name} has no parameter {unknown[0]!r}: it has {', '.join(known)}."
+        )
+    notebook = papermill.execute_notebook(
+        str(source),
+        None,
+        parameters,
+        kernel_name="python3",
+        cwd=str(result.parent),
+        progress_bar=False,
+        extra_arguments=["--log-level=CRITICAL"],  # errors come back as cells
+        config=Config({"KernelManager": {"transport_encryption": "auto"}}),
+        **options,
+    )
+    nbformat.write(notebook, result)
+    return notebook
 
 
 def run(notebook, **parameters):

@@ -3,8 +3,10 @@
 import math
 from typing import TYPE_CHECKING, Any
 
+import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 from matplotlib.legend import Legend
 from matplotlib.ticker import Locator, MaxNLocator, MultipleLocator
 
@@ -19,6 +21,7 @@ _MOST_ANNOTATED = 12  # columns; with more, the numbers do not fit in their cell
 _FEW_ROWS = 30  # a shorter forecast also gets a dot for each row
 _CONTEXT_ROWS = 48  # readings shown before a forecast, at least
 _CONTEXT_HORIZONS = 4  # and at least this many horizons of them
+_DAYS = 2  # their place among a date formatter's levels: years, months, days, ...
 _MARKERS = {
     "tuned": "o",
     "linear": "s",
@@ -32,10 +35,24 @@ def _time_label(index: pd.Index) -> str:
     return "Time" if isinstance(index, pd.DatetimeIndex) else "Row"
 
 
+def readings_of(model: "Forecaster") -> pd.DataFrame:
+    rows = model._fitted.rows
+    return rows.loc[: rows.iloc[:, 0].last_valid_index()]
+
+
 def _legend_above(ax: Axes, ncols: int = 3) -> Legend:
     return ax.legend(
         ncols=ncols, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
     )
+
+
+def _name_the_months(ax: Axes) -> None:
+    """Matplotlib labels days as "30, 31, Jan, 02", and then names the last month."""
+    formatter = ax.xaxis.get_major_formatter()
+    if isinstance(formatter, ConciseDateFormatter):
+        formatter.formats[_DAYS] = "%d\n%b"
+        formatter.zero_formats[_DAYS] = "%d\n%b"
+        formatter.offset_formats[_DAYS] = "%Y"
 
 
 def split(series: pd.Series, parts: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -107,7 +124,7 @@ def correlations(inputs: pd.DataFrame, ax: Axes | None = None) -> Axes:
         ax=new_axes(ax),
         **style,
     )
-    ax.tick_params("x", labelrotation=25, labelrotation_mode="xtick")
+    plt.setp(ax.get_xticklabels(), rotation=25, ha="right", rotation_mode="anchor")
     ax.grid(False)
     return ax
 
@@ -174,8 +191,16 @@ def _band(ax: Axes, rows: pd.DataFrame, model: "Forecaster", label: str) -> Axes
         )
     ax.plot(rows["forecast"], color=blue, marker="." if few else "", label=label)
     ax.set(xlabel=_time_label(rows.index), ylabel=literal(model.settings_.target))
+    _name_the_months(ax)
     _legend_above(ax)
     return ax
+
+
+def _daily_forecasts(model: "Forecaster") -> pd.DataFrame:
+    """The backtest's forecasts end to end. An hour that none covers is left empty."""
+    rows = model.backtest_.drop_duplicates("time").set_index("time").sort_index()
+    actual = readings_of(model).iloc[:, 0].loc[rows.index[0] : rows.index[-1]]
+    return rows.reindex(actual.index).assign(actual=actual)
 
 
 def backtest(
@@ -186,14 +211,25 @@ def backtest(
 ) -> Axes:
     """The end of the test part: actual values, and forecasts made `step` ahead.
 
-    By default, `step` is the furthest that was tested.
+    By default, `step` is the furthest that was tested. With `issued_at`, the default is
+    each day's whole forecast, and where two overlap, the earlier one.
     """
+    tested = model.backtest_
+    steps = sorted(tested["step"].unique())
+    if step and step not in steps:
+        raise InputError(
+            f"step={step} was not tested: choose from {steps[0]} to {steps[-1]}."
+        )
+    if step is None and getattr(model.settings_, "issued_at", None) and len(steps) > 1:
+        rows = _daily_forecasts(model).tail(last)
+        label = f"forecast issued at {model.settings_.issued_at}"
+    else:
+        step = step or steps[-1]
+        rows = tested[tested["step"] == step].set_index("time").tail(last)
+        label = f"forecast, {step} {'steps' if step > 1 else 'step'} ahead"
     ax = new_axes(ax)
-    step = step or model.backtest_["step"].max()
-    rows = model.backtest_.query("step == @step").set_index("time").tail(last)
     ax.plot(rows["actual"], color=COLORS["black"], linewidth=1, label="actual")
-    unit = "steps" if step > 1 else "step"
-    return _band(ax, rows, model, f"forecast, {step} {unit} ahead")
+    return _band(ax, rows, model, label)
 
 
 def step_errors(model: "Forecaster", ax: Axes | None = None) -> Axes:
@@ -221,7 +257,7 @@ def forecast(
     By default, `predicted` is `model.predict()`.
     """
     ax = new_axes(ax)
-    actual = model.backtest_.groupby("time")["actual"].first()
+    actual = readings_of(model).iloc[:, 0]
     recent = actual.tail(
         max(_CONTEXT_ROWS, _CONTEXT_HORIZONS * model.settings_.horizon)
     )

@@ -11,6 +11,7 @@ from ssa_lib.plots.style import COLORS, literal, new_axes
 from ssa_lib.tables.columns import find_name
 
 if TYPE_CHECKING:
+    from ssa_lib.forecasting.forecaster import Forecaster
     from ssa_lib.sensors.sensor import SoftSensor
 
 _MODELS = {
@@ -135,16 +136,35 @@ def drift(sensor: "SoftSensor", target: Any = None, ax: Axes | None = None) -> A
 
 
 def importance(
-    sensor: "SoftSensor", target: Any = None, ax: Axes | None = None
+    sensor: "SoftSensor | Forecaster",
+    target: Any = None,
+    ax: Axes | None = None,
+    table: pd.DataFrame | None = None,
 ) -> Axes:
-    """The inputs that move the estimate most, each with the delay at which it does."""
+    """The inputs that move a sensor's estimate, or a forecast, most.
+
+    A sensor's bars are labelled with the delay at which the input acts. `table` is the
+    result of `importance()`, if you have it already.
+    """
+    table = sensor.importance() if table is None else table
+    if table.empty:
+        raise InputError(
+            "This model reads no input but its target, so there is nothing to draw: "
+            "fit it on a table with other columns."
+        )
     ax = new_axes(ax)
-    rows, name = _of_target(sensor.importance(), sensor, target)
+    targets = list(table["target"].unique())
+    target = targets[0] if target is None else find_name(targets, target, "target")
+    rows = table[table["target"] == target]
     rows = rows.head(_MOST_LABELS)[::-1]
     bars = ax.barh(range(len(rows)), rows["importance"], color=COLORS["blue"])
-    ax.bar_label(bars, list(map(_delay, rows["delay"])), padding=3, fontsize="small")
+    if "delay" in rows:
+        delays = list(map(_delay, rows["delay"]))
+        ax.bar_label(bars, delays, padding=3, fontsize="small")
     ax.set_yticks(range(len(rows)), list(map(literal, rows["input"])))
-    ax.set(xlabel=f"Change in {name} when the input is taken from another row")
+    name = literal(target)
+    source = "another row" if "delay" in rows else "other days"
+    ax.set(xlabel=f"Change in {name} when the input is taken from {source}")
     ax.margins(x=0.25)
     ax.grid(axis="y", visible=False)
     return ax

@@ -1,14 +1,13 @@
 """One colour-blind-safe look for every figure, and labels that keep users' text."""
 
-import functools
-import warnings
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 from cycler import cycler
-from matplotlib import font_manager
 from matplotlib.axes import Axes
+
+from ssa_lib.plots import fonts
 
 COLORS = {  # the palette of Okabe and Ito
     "blue": "#0072B2",
@@ -20,27 +19,6 @@ COLORS = {  # the palette of Okabe and Ito
     "grey": "#7F7F7F",
     "black": "#000000",
 }
-_CHINESE_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Noto Sans SC",
-    "Source Han Sans SC",
-    "Microsoft YaHei",
-    "SimHei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "Arial Unicode MS",
-    "WenQuanYi Micro Hei",
-    "WenQuanYi Zen Hei",
-)
-_FIRST_CHINESE = "\u2e80"  # Unicode's CJK blocks, from the radicals to the ideographs
-_LAST_CHINESE = "\u9fff"
-
-
-@functools.cache
-def _chinese_font() -> list[str]:
-    installed = set(font_manager.get_font_names())
-    return [font for font in _CHINESE_FONTS if font in installed][:1]
 
 
 def use_style() -> None:
@@ -58,7 +36,8 @@ def use_style() -> None:
         "grid.alpha": 0.25,
         "legend.fontsize": "small",
         "date.converter": "concise",
-        "font.family": ["DejaVu Sans", *_chinese_font()],
+        "font.family": fonts.FAMILIES,
+        "font.sans-serif": [fonts.second_font()],
         "pdf.fonttype": 42,  # TrueType, so that text in a PDF stays text
     }
     mpl.rcParams.update(style)
@@ -72,26 +51,14 @@ def new_axes(ax: Axes | None) -> Axes:
     return ax
 
 
-@functools.cache
-def _ask_for_font() -> None:
-    warnings.filterwarnings("ignore", "Glyph .* missing from font")
-    warnings.warn(
-        "No Chinese font is installed, so figures show boxes: "
-        "install Noto Sans CJK (on Debian or Ubuntu, fonts-noto-cjk) "
-        f"and delete {mpl.get_cachedir()}.",
-        stacklevel=3,
-    )
-
-
 def literal(name: object) -> str:
     """A column name as a label.
 
-    Dollar signs stay text, and a leading underscore keeps its place in a legend.
+    Dollar signs stay text, a leading underscore keeps its place in a legend, and
+    Chinese gets a font that has it.
     """
     text = str(name)
-    chinese = any(_FIRST_CHINESE <= character <= _LAST_CHINESE for character in text)
-    if chinese and not _chinese_font():
-        _ask_for_font()
+    fonts.provide_for(text)
     if text.startswith("_"):
         text = " " + text
     return text.replace("$", r"\$")
