@@ -1,5 +1,7 @@
 """Metrics, and tests of whether one model really beats another."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -11,6 +13,7 @@ _NEAR_ZERO = 0.05  # of the mean absolute value
 # reject too often. Its Bartlett weights leave about 1.5 n / lags degrees of freedom.
 _LAGS_A_ROOT = 1.3
 _BARTLETT_FREEDOM = 1.5
+_ROUNDING = 1e-9  # of a score: runs that differ by less are the same
 
 
 def _paired(**arrays: ArrayLike) -> list[np.ndarray]:
@@ -97,22 +100,25 @@ def diebold_mariano(
     )
 
 
-def compare(results: pd.DataFrame, reference: str | None = None) -> pd.DataFrame:
-    """Compare methods over paired repeats: a column a method, a row a repeat.
+def compare(
+    results: pd.DataFrame, reference: str | None = None, paired: bool = True
+) -> pd.DataFrame:
+    """Compare methods over repeats: a column a method, a row a repeat.
 
-    Lower is better. Each method meets `reference` (the first column by default) row by
-    row, in Wilcoxon's signed-rank test. `p_holm` corrects for making several
-    comparisons; `wins` counts the rows where it beat the reference.
+    Lower is better. Each method meets `reference` (the first column by default).
+    `p_holm` corrects for making several comparisons.
 
-    Pairing is right when the methods in a row share something that moves their scores
+    `paired` is right when the methods in a row share something that moves their scores
     together, such as a split, a period of data or a test function, and the rows are
-    independent. A shared seed number alone does not make two searches a pair. For
-    independent runs on one fixed problem, use `scipy.stats.mannwhitneyu`: here the
-    p-value would depend on which runs happen to share a row.
-    """
-    from scipy import stats
-    from statsmodels.stats.multitest import multipletests
+    independent. The test is then Wilcoxon's signed-rank test, and `wins` counts the
+    rows where a method beat the reference.
 
+    A shared seed number alone does not make two searches a pair. For independent runs
+    on one fixed problem, give `paired=False`. The test is then Mann and Whitney's, and
+    `wins` counts over every pair of runs. A method whose runs are all alike is one
+    value, not a sample: the other's runs meet that value in Wilcoxon's test, and two
+    such methods have no p-value.
+    """
     results = pd.DataFrame(results).astype(float)
     reference = results.columns[0] if reference is None else reference
     if reference not in results:
@@ -125,14 +131,56 @@ def compare(results: pd.DataFrame, reference: str | None = None) -> pd.DataFrame
             f"results has shape {results.shape} or a gap: "
             "give 2 or more methods, each on every seed."
         )
-    gaps = results.drop(columns=reference).sub(results[reference], axis=0)
-    p_values = gaps.apply(
-        lambda gap: stats.wilcoxon(gap[gap != 0]).pvalue if gap.any() else 1.0
-    )
+    ours = results[reference].to_numpy()
+    rivals = results.drop(columns=reference)
+    gaps = rivals.sub(ours, axis=0)
+    if paired:
+        p_values = gaps.apply(_signed_rank)
+        wins = (gaps < 0).sum()
+    else:
+        p_values = rivals.apply(lambda rival: _unpaired(rival.to_numpy(), ours))
+        wins = rivals.apply(lambda rival: np.less.outer(rival.to_numpy(), ours).sum())
     table = results.agg(["mean", "std", "median"]).T
     return table.assign(
         difference=gaps.mean(),
-        wins=(gaps < 0).sum().astype("Int64"),
+        wins=wins.astype("Int64"),
         p_value=p_values,
-        p_holm=pd.Series(multipletests(p_values, method="holm")[1], p_values.index),
+        p_holm=holm(p_values),
     )
+
+
+def holm(p_values: pd.Series) -> pd.Series:
+    """Holm's correction. A missing p-value stays missing, and does not count."""
+    # statsmodels has it too, but collects garbage in each call, for 0.1 seconds.
+    rising = p_values.dropna().sort_values()
+    corrected = (rising * np.arange(len(rising), 0, -1)).cummax()
+    return corrected.clip(upper=1).reindex(p_values.index)
+
+
+def varies(scores: ArrayLike) -> bool:
+    """Whether a method's score changes from run to run."""
+    values = np.asarray(scores, dtype=float)
+    return bool(np.ptp(values) > _ROUNDING * np.abs(values).max())
+
+
+def smallest_p_value(n_runs: int, both_vary: bool) -> float:
+    """What `compare(paired=False)` gives when one method wins every time."""
+    n_orders = math.comb(2 * n_runs, n_runs) if both_vary else 2**n_runs
+    return 2 / n_orders
+
+
+def _signed_rank(gaps: np.ndarray | pd.Series) -> float:
+    from scipy import stats
+
+    return stats.wilcoxon(gaps[gaps != 0]).pvalue if gaps.any() else 1.0
+
+
+def _unpaired(first: np.ndarray, second: np.ndarray) -> float:
+    from scipy import stats
+
+    if varies(first) and varies(second):
+        # The normal approximation would let three tied runs a side pass for a result.
+        return stats.mannwhitneyu(first, second, method="exact").pvalue
+    if varies(first) or varies(second):
+        return _signed_rank(first - second)
+    return np.nan
