@@ -30,6 +30,9 @@ _HOMES = {
     "score": "evaluation",
     "diebold_mariano": "evaluation",
     "compare": "evaluation",
+    "experiment": "experiments.running",
+    "contestants": "experiments.short_names",
+    "Experiment": "experiments.results",
     "load": "pipeline.model_files",
     "InputError": "errors",
 }

@@ -18,6 +18,12 @@ _SHARED = [f"model/{MANIFEST}", "scores.csv", "trials.csv"]
 TEMPLATE_FILES = {
     "forecast": [*_SHARED, "forecast.csv", "backtest.csv"],
     "sensor": [*_SHARED, "predictions.csv"],
+    "experiment": [
+        *("scores.csv", "runs.csv", "predictions.csv", "convergence.csv"),
+        *("tables.tex", "methods.txt", "experiment.docx"),
+        *("convergence.pdf", "predictions.pdf", "scatter.pdf", "errors.pdf"),
+        *("convergence.svg", "predictions.svg", "scatter.svg", "errors.svg"),
+    ],
 }
 
 

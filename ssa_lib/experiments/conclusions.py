@@ -1,0 +1,99 @@
+"""What an experiment showed, and what it could not show, in sentences."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.evaluation import varies
+from ssa_lib.experiments.entries import Entry
+from ssa_lib.experiments.runs import Run
+from ssa_lib.experiments.significance import beyond_reach
+from ssa_lib.optimizers import make_optimizer
+from ssa_lib.optimizers.base import counted
+from ssa_lib.pipeline.verdict import SIGNIFICANCE
+
+_FLOCKS = ("ssa", "issa", "woa", "pso")
+_OUTCOMES = {  # a rival's verdict, as it is said of the reference
+    "worse": "It beat {}.",
+    "better": "It lost to {}.",
+    "unclear": "It was not shown to differ from {}.",
+}
+
+
+def listed(items: Iterable[object]) -> str:
+    """As in "a, b and c"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def findings(scores: pd.DataFrame, reference: str, n_seeds: int) -> list[str]:
+    """The reference's error, and how it did against each other row."""
+    rmse = scores["rmse"]
+    sentences = [
+        f"Over {counted(n_seeds, 'seed')}, {reference} had a mean test RMSE of "
+        f"{rmse[reference]:.4g}."
+    ]
+    for verdict, sentence in _OUTCOMES.items():
+        rivals = rmse[scores["verdict"] == verdict]
+        if len(rivals):
+            named = [f"{name} ({error:.4g})" for name, error in rivals.items()]
+            sentences.append(sentence.format(listed(named)))
+    return sentences
+
+
+def doubts(runs: dict[str, list[Run]], rmse: pd.DataFrame, reference: str) -> list[str]:
+    """What the runs gave cause to doubt. `rmse` has a row for each seed."""
+    sentences = []
+    for name, own in runs.items():
+        if name != reference and np.array_equal(rmse[name], rmse[reference]):
+            sentences.append(
+                f"{name} gave exactly the results of {reference}: at this budget, "
+                "what sets them apart never changed the choice of model."
+            )
+        if n_failed := sum(run.n_failed for run in own):
+            sentences.append(f"{counted(n_failed, 'trial')} of {name} failed.")
+    for own in runs.values():
+        for run in own:
+            sentences += run.warnings
+    return list(dict.fromkeys(sentences))
+
+
+def too_few_seeds(
+    rmse: pd.DataFrame, models: list[str], reference: str, families: list[list[str]]
+) -> list[str]:
+    """A sentence, if some test could not have succeeded. `families` are Holm's."""
+    # One seed cannot show whether a model varies, so then all are taken to.
+    varying = [name for name in models if len(rmse) == 1 or varies(rmse[name])]
+    needed: dict[str, int] = {}
+    for rivals in families:
+        needed |= beyond_reach(len(rmse), varying, reference, rivals)
+    if not needed:
+        return []
+    is_every_one = len(needed) == sum(map(len, families))
+    which = "any model or baseline" if is_every_one else listed(needed)
+    return [
+        f"Too few seeds: with {len(rmse)}, the corrected p-value over seeds cannot "
+        f"fall below {SIGNIFICANCE} against {which}, however large the difference. "
+        f"Use at least {max(needed.values())}."
+    ]
+
+
+def too_few_trials(entries: list[Entry]) -> list[str]:
+    """A sentence, if some flock had no time to move."""
+    names = [entry.name for entry in entries if _ends_in_first_iteration(entry)]
+    if not names:
+        return []
+    return [
+        f"Too few trials: the search of {listed(names)} ended within its first "
+        "iteration, so it shows little more than the optimiser's random start."
+    ]
+
+
+def _ends_in_first_iteration(entry: Entry) -> bool:
+    name = entry.settings["optimizer"]
+    if not entry.is_tuned or name not in _FLOCKS:
+        return False
+    flock: Any = make_optimizer(name, [(0, 1)], entry.n_trials, 0, **entry.own_options)
+    return flock.affordable_iterations() < 1
