@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -167,6 +168,28 @@ def _add_course(command: argparse.ArgumentParser) -> None:
     add("--no-open", action="store_true", default=False, help="only copy")
 
 
+def _add_quantiles(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--quantiles",
+        nargs="+",
+        type=float,
+        metavar="LEVEL",
+        help="further columns of the forecast, such as 0.1 0.9",
+    )
+
+
+def _add_schedule(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--gap", type=int, metavar="N", help="steps to skip after the last reading")
+    add("--issued-at", metavar="HH:MM", help="the time of day of a daily forecast")
+    add(
+        "--test-from",
+        type=_number_or_text,
+        metavar="DATE",
+        help="the first time to test on, such as 2012-10-28",
+    )
+
+
 def _add_forecast(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--target", metavar="COL", help="the column to forecast")
@@ -176,6 +199,7 @@ def _add_forecast(command: argparse.ArgumentParser) -> None:
         metavar="N",
         help="steps ahead (default: 1; for the bundled table, 24)",
     )
+    _add_schedule(command)
     add(
         "--known",
         nargs="+",
@@ -190,13 +214,7 @@ def _add_forecast(command: argparse.ArgumentParser) -> None:
         metavar=("LOW", "HIGH"),
         help="the lowest and highest possible values; -inf or inf for none",
     )
-    add(
-        "--quantiles",
-        nargs="+",
-        type=float,
-        metavar="LEVEL",
-        help="further columns of the forecast, such as 0.1 0.9",
-    )
+    _add_quantiles(command)
     add(
         "--network",
         help="lstm, cnn-lstm, gru, bilstm or attention, in place of the blend",
@@ -258,9 +276,21 @@ def _add_update(command: argparse.ArgumentParser) -> None:
 def _add_predict(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("folder", metavar="MODEL", help="a folder such as results/model")
-    add("file", metavar="FILE", help="it is read as the model's own file was")
+    add(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="read as the model's own file was; without it, a forecaster's own rows",
+    )
     add("--out", type=Path, metavar="CSV", help="write to this file instead")
+    _add_quantiles(command)
     _add_reading(command)
+
+
+def _add_importance(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("folder", metavar="MODEL", help="a folder such as results/model")
+    add("--figure", type=Path, metavar="PNG", help="draw it in this file too")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -276,4 +306,32 @@ def parser() -> argparse.ArgumentParser:
     _add_sensor(add("sensor", help="tune a soft sensor and write its report"))
     _add_predict(add("predict", help="print a saved model's predictions, as CSV"))
     _add_update(add("update", help="give a saved model newer rows, and save it again"))
+    _add_importance(add("importance", help="rank a saved model's inputs, as CSV"))
     return top
+
+
+def take(given: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """Move those of `names` that were given into a dict of their own."""
+    return {name: given.pop(name) for name in names if name in given}
+
+
+def take_reading(given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that were given for `read_table`."""
+    reading = take(given, READING)
+    if "where" in reading:
+        labels = dict(reading["where"])
+        if len(labels) < len(reading["where"]):
+            raise InputError("--where names a column twice: give one label a column.")
+        reading["where"] = labels
+    return reading
+
+
+def take_laboratory(given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that were given for `join_lab_file`."""
+    laboratory = take(given, LABORATORY)
+    if laboratory and not {"lab", "sampled"} <= laboratory.keys():
+        raise InputError(
+            f"--{next(iter(laboratory))} is not enough: "
+            "name the laboratory's file with --lab, and its times with --sampled."
+        )
+    return laboratory

@@ -31,6 +31,7 @@ def sensor(model, **options):
 MODELS = {
     "forecaster": forecaster(network="cnn-lstm", space=TINY | {"filters": 3}),
     "forecaster-blend": forecaster(n_trials=9, holidays="US", space={"units": 4}),
+    "forecaster-morning": forecaster(gap=1, issued_at="21:00", split=(0.5, 0.25, 0.25)),
     "forecaster-keras": forecaster(network=simulated.attention, space=ATTENTION),
     "forecaster-trees": forecaster(regressor=TREES),
     "sensor-blend": sensor(None, group="run", n_trials=8, space={"memory": "lags"}),
@@ -43,8 +44,8 @@ for name, model in MODELS.items():
     if folder.exists():
         continue
     if isinstance(model, ssa.Forecaster):
-        table = simulated.hourly(120)
-        table.iloc[-2:, 0] = None
+        table = simulated.hourly(480 if model.issued_at else 120)
+        table.iloc[-2 - model.gap :, 0] = None
         expected = model.fit(table).predict().reset_index()
     else:
         table = simulated.plant(4)

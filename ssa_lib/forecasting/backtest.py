@@ -5,6 +5,7 @@ import pandas as pd
 
 from ssa_lib.evaluation import score
 from ssa_lib.forecasting.baselines import NAIVE
+from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.pipeline.team import Team, family_shares
 from ssa_lib.pipeline.verdict import against
 
@@ -20,11 +21,11 @@ _FITTED_RIVALS = ["ridge", "linear", "untuned"]
 
 
 def table(
-    index: pd.Index, origins: np.ndarray, columns: dict[str, np.ndarray]
+    index: pd.Index, origins: np.ndarray, gap: int, columns: dict[str, np.ndarray]
 ) -> pd.DataFrame:
     """A row for each origin and step with a reading, from (origin, step) arrays."""
     places, offsets = np.nonzero(np.isfinite(columns["actual"]))
-    steps = offsets + 1
+    steps = gap + offsets + 1
     when = {
         "origin": index[origins[places]],
         "time": index[origins[places] + steps],
@@ -77,10 +78,25 @@ def whose(chosen: str, team: Team) -> str:
     return f"The forecast is the tuned {label}'s{correction}."
 
 
-def verdict(backtest: pd.DataFrame, chosen: str, label: str, coverage: float) -> str:
+def which(schedule: Schedule, backtest: pd.DataFrame) -> list[str]:
+    """A sentence, unless every step from every origin was scored."""
+    steps = f"steps {schedule.gap + 1} to {schedule.furthest} after the last reading"
+    if schedule.issued_at:
+        n_issued = backtest["origin"].nunique()
+        moment = schedule.issued_at.removesuffix(":00")
+        return [
+            f"The scores are of {n_issued} forecasts issued at {moment}, for {steps}."
+        ]
+    return [f"The scores are of {steps}."] if schedule.gap else []
+
+
+def verdict(
+    backtest: pd.DataFrame, chosen: str, label: str, coverage: float, daily: bool
+) -> str:
     """The forecast against the better naive one, and against the best other rival.
 
     `label` is what to call the searched model. A blend meets its first trial too.
+    `daily` says that the origins are a day apart, and not a step.
     """
     names = _BASELINES | {"untuned": f"the untuned {label}"}
     rmse = scores(backtest)["rmse"]
@@ -90,7 +106,12 @@ def verdict(backtest: pd.DataFrame, chosen: str, label: str, coverage: float) ->
 
     def compared_with(rival: str, name: str = "") -> str:
         name = name or names[rival]
-        return against(name, wide["actual"], wide["forecast"], wide[rival])
+        if not daily:
+            return against(name, wide["actual"], wide["forecast"], wide[rival])
+        # One day's forecast is laid after the other, so the overlap counts in values.
+        overlap = backtest["step"].max()
+        ours = backtest["forecast"]
+        return against(name, backtest["actual"], ours, backtest[rival], overlap)
 
     naive = rmse[list(NAIVE)].idxmin()
     sentences = [f"On the test part, the forecast is {compared_with(naive)}."]

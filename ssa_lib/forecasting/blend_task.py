@@ -1,6 +1,7 @@
 """The default task: a search over families and features, on rolling origins."""
 
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import optuna
@@ -11,7 +12,7 @@ from optuna.distributions import (
 )
 
 from ssa_lib.forecasting.intervals import evidence
-from ssa_lib.forecasting.origins import Origins, sample
+from ssa_lib.forecasting.origins import Origins, forecast_error, sample
 from ssa_lib.forecasting.settings import PARAMETER_CHOICES, SHORTEST_WINDOW
 from ssa_lib.forecasting.task import ForecastTask
 from ssa_lib.models.family import Params, Space
@@ -51,6 +52,7 @@ _VALIDATION_PERIODS = 14
 # A short series learns most from each new row, and is cheap to refit. So a part has so
 # many folds, over the fourth root of the rows: for the test, 9 at 80 and 3 at 8,760.
 _FOLDS = {"validation": 13, "test": 27}
+_CELLS_IN_ALL_FOLDS = 40_000_000  # 80 days of a year of hours, in about 0.7 GB
 _TRIAL_CELLS = 8192  # of the forecasts, on which a trial is judged
 
 
@@ -126,24 +128,31 @@ class BlendTask(ForecastTask):
         return self.folds("validation", self._n_folds("validation"))
 
     def test_folds(self) -> list[Fold]:
-        return self.folds("test", self._n_folds("test"))
+        """A daily forecast is refitted before each issue, as far as memory allows."""
+        n_folds = self._n_folds("test")
+        if self.schedule.issued_at:
+            n_folds = max(n_folds, _CELLS_IN_ALL_FOLDS // self.series.n_cells)
+        return self.folds("test", n_folds)
 
-    def _objective(self, folds: list[Fold], actual: np.ndarray) -> BlendObjective:
+    def _objective(
+        self, folds: list[Fold], actual: np.ndarray, cells: tuple[Any, slice]
+    ) -> BlendObjective:
         search = self.search
         return BlendObjective(
             BLENDED,
             folds,
             actual,
-            self.measure,
+            partial(forecast_error, self.settings.loss, cells=cells),
             self.fixed,
             search.seed,
             search.with_size,
         )
 
     def objective(self) -> BlendObjective:
-        """A trial is judged on a sample of the validation origins."""
+        """A trial is judged on a sample of the forecasts issued for validation."""
         origins = self.origins["validation"]
-        judged = sample(origins, max(1, _TRIAL_CELLS // self.horizon))
+        issued, steps = self.issued_cells("validation")
+        judged = sample(origins[issued], max(1, _TRIAL_CELLS // self.horizon))
         folds = []
         for training, held_out in self.validation:
             assert isinstance(held_out, Origins)
@@ -151,10 +160,11 @@ class BlendTask(ForecastTask):
             if len(places):
                 folds.append(Fold(training, held_out.only(places)))
         actual = self.actual("validation")[np.isin(origins, judged)]
-        return self._objective(folds, actual)
+        return self._objective(folds, actual, (slice(None), steps))
 
     def select(self, study: optuna.Study, objective: object, jobs: Jobs) -> Selection:
-        in_full = self._objective(self.validation, self.actual("validation"))
+        cells = self.issued_cells("validation")
+        in_full = self._objective(self.validation, self.actual("validation"), cells)
         in_full.quick = False
         steps = np.arange(1, self.horizon + 1)
         n_independent = evidence(len(self.origins["validation"]), steps)

@@ -20,7 +20,8 @@ from ssa_lib.forecasting.newer import merged, with_coming, with_newer
 from ssa_lib.forecasting.origins import Groundwork, Origins
 from ssa_lib.forecasting.present import present_at
 from ssa_lib.forecasting.readings import Readings
-from ssa_lib.forecasting.rows import require_known
+from ssa_lib.forecasting.rows import past_times, require_known
+from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.models.examples import Loss, ahead
 from ssa_lib.pipeline.estimator import team_as_plain, team_from_plain
 from ssa_lib.pipeline.team import Team, fit_member, predict
@@ -39,6 +40,7 @@ class FittedForecaster:
     groundworks: dict[str, Groundwork]  # by transform of the target
     teams: dict[str, Team]
     rows: pd.DataFrame  # ends with the rows to forecast
+    schedule: Schedule
     guard: Guard | None = None
     local: bool = False  # whether the models work on the local clock
     bounds: Bounds = NO_BOUNDS
@@ -55,7 +57,8 @@ class FittedForecaster:
 
     @property
     def horizon(self) -> int:
-        return self.groundworks["none"].baselines.horizon
+        """The steps that the models forecast, those of the gap included."""
+        return self.schedule.furthest
 
     @property
     def window(self) -> int:
@@ -96,14 +99,15 @@ class FittedForecaster:
         """The rows to forecast from, and then those to forecast."""
         rows = self._own(self.rows.iloc[-self.n_read :])
         if frame is not None:
-            rows = with_newer(rows, frame, self.features, self.horizon)
+            rows = with_newer(rows, frame, self.features, self.schedule)
         if future is not None:
-            rows = with_coming(rows, future, self.features, self.horizon)
+            rows = with_coming(rows, future, self.features)
         rows = self._with_holidays(rows)
-        require_known(rows, self.features, self.horizon)
+        require_known(rows, self.features, self.schedule)
 
-        past = rows[self.features.target].iloc[: -self.horizon]
-        n_stored = len(self.rows) - self.horizon
+        target = self.features.target
+        past = rows[target].iloc[: len(past_times(rows, target))]
+        n_stored = len(past_times(self.rows, target))
         needed = min(max(self.features.reach, self.window), n_stored)
         found = past.iloc[-needed:].count()
         too_sparse = frame is not None and found < _LEAST_SHARE_READ * needed
@@ -115,14 +119,14 @@ class FittedForecaster:
             )
         return rows.iloc[-self.n_read :]
 
-    def _steps(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    def steps(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+        """The rows as the models see them, and how many of those are past."""
         features = self.features
-        steps, _, n_past = model_steps(
-            rows, features.target, features.grid, self.horizon, self.local
-        )
+        steps, _, n_past = model_steps(rows, features.target, features.grid, self.local)
         return steps, n_past
 
-    def _latest_origins(self, steps: pd.DataFrame, n_origins: int) -> Origins:
+    def latest_origins(self, steps: pd.DataFrame, n_origins: int) -> Origins:
+        """So many, or all that are possible. `steps` ends with a horizon to come."""
         n_past = len(steps) - self.horizon
         warm_up = self.features.lags if self.fixed_widths else self.features.warm_up + 1
         first_possible = min(max(self.window, warm_up), n_past) - 1
@@ -137,18 +141,29 @@ class FittedForecaster:
 
     def last_origin(self, rows: pd.DataFrame) -> Origins:
         """The one origin from which the coming rows are forecast."""
-        steps, n_past = self._steps(rows)
-        return self._latest_origins(steps.iloc[: n_past + self.horizon], 1)
+        steps, n_past = self.steps(rows)
+        return self.latest_origins(steps.iloc[: n_past + self.horizon], 1)
 
     def keep_record(self, record: Record, steps: pd.DataFrame) -> None:
         """Store the latest errors by time, with the readings that they are about."""
         columns = np.column_stack([steps[self.features.target], *vars(record).values()])
         self.record = pd.DataFrame(columns, steps.index).iloc[-self.n_read :]
 
-    def _issued(self, name: str, steps: pd.DataFrame) -> tuple[Guarded, Record]:
-        """The forecasts since the fit, and the errors of those and of the backtest."""
+    def own_forecasts(self, name: str, part: Origins) -> np.ndarray:
+        """What a team or a baseline says, before the guard has seen it."""
+        if name in self.teams:
+            return predict(self.teams[name], part)
+        return part.baseline_forecasts()[name]
+
+    def _issued(
+        self, name: str, steps: pd.DataFrame, last: Any
+    ) -> tuple[Guarded, Record]:
+        """The forecasts since the fit, and the errors of those and of the backtest.
+
+        Any value after the `last` reading is only assumed, and gives no error.
+        """
         values = steps[self.features.target].to_numpy(float)
-        is_new = np.isfinite(values) & (self.record is not None)
+        is_new = np.isfinite(values) & (steps.index <= last) & (self.record is not None)
         if self.record is not None and self.intervals:
             stored = self.record.reindex(steps.index).to_numpy(copy=True)
             tolerance = _SAME_READING * self.intervals.by_step[0]
@@ -157,11 +172,11 @@ class FittedForecaster:
         n_new = len(steps) - self.horizon - is_new.argmax() if is_new.any() else 0
 
         # The guard needs the latest errors of each step ahead.
-        part = self._latest_origins(steps, n_new + self.horizon + MANY_ERRORS)
-        if name in self.teams:
-            own = predict(self.teams[name], part)
-        else:
-            own = part.baseline_forecasts()[name]
+        part = self.latest_origins(steps, n_new + self.horizon + MANY_ERRORS)
+        own = self.own_forecasts(name, part)
+        # Smoothing starts a fixed way before its first origin. Alone, the last origin
+        # is the first, as it is after a refit in the backtest.
+        own[-1:] = self.own_forecasts(name, part.only(slice(-1, None)))
         issued = Guarded.of(own, present_at(part), self.guard, self.bounds)
         actual = ahead(np.where(is_new, values, np.nan), part.origins, self.horizon)
         record = issued.record(actual, len(steps), self.growth)
@@ -174,10 +189,10 @@ class FittedForecaster:
         return issued, record
 
     def _issue(
-        self, name: str, steps: pd.DataFrame, levels: dict[str, float]
+        self, name: str, steps: pd.DataFrame, last: Any, levels: dict[str, float]
     ) -> pd.DataFrame:
         """The last `horizon` steps, as a team or a baseline forecasts them."""
-        issued, record = self._issued(name, steps)
+        issued, record = self._issued(name, steps, last)
         times = steps.index[-self.horizon :]
         if self.fixed_widths:
             return self.fixed_widths.table(issued, times, levels)
@@ -190,22 +205,24 @@ class FittedForecaster:
     def forecast(
         self, name: str, rows: pd.DataFrame, levels: dict[str, float]
     ) -> pd.DataFrame:
-        """The forecast and its quantiles for the last `horizon` rows."""
-        times = rows.index[-self.horizon :].rename("time")
-        wanted = times.tz_localize(None) if self.local else times
-        steps, n_past = self._steps(rows)
-        issued = self._issue(name, steps.iloc[: n_past + self.horizon], levels)
-
-        # A skipped hour has used up some steps. Go on from their forecasts.
+        """The forecast and its quantiles for the times that the schedule covers."""
         target = self.features.target
+        times = self.schedule.covered(past_times(rows, target)[-1], self.features.grid)
+        wanted = times.tz_localize(None) if self.local else times
+        steps, n_past = self.steps(rows)
+        last = steps.index[n_past - 1]
+        issued = self._issue(name, steps.iloc[: n_past + self.horizon], last, levels)
+
+        # A skipped hour or a late reading has used up some steps. Go on from their
+        # forecasts.
         while issued.index[-1] < wanted.max():
             n_short = steps.index.get_loc(wanted.max()) + 1 - n_past - self.horizon
             n_past += min(n_short, self.horizon)
             assumed = issued["forecast"].reindex(steps.index[:n_past])
             steps[target] = steps[target].fillna(assumed)
-            further = self._issue(name, steps.iloc[: n_past + self.horizon], levels)
-            issued = issued.combine_first(further)
-        return issued.reindex(wanted, method="bfill").set_axis(times)
+            further = steps.iloc[: n_past + self.horizon]
+            issued = issued.combine_first(self._issue(name, further, last, levels))
+        return issued.reindex(wanted, method="bfill").set_axis(times.rename("time"))
 
     def updated(self, name: str, frame: pd.DataFrame) -> Self:
         """The same team, with the same shares, refitted on the newer rows too."""
@@ -214,12 +231,12 @@ class FittedForecaster:
                 "This model was saved without the rows that it learnt from, which "
                 "`update` needs: fit it again on the whole table."
             )
-        rows = merged(self._own(self.rows), frame, self.features, self.horizon)
+        rows = merged(self._own(self.rows), frame, self.features, self.schedule)
         rows = self._with_holidays(rows)
-        steps, n_past = self._steps(rows)
+        steps, n_past = self.steps(rows)
         steps = steps.iloc[: n_past + self.horizon]
         latest = steps.iloc[-self.n_read :]
-        _, record = self._issued(name, latest)
+        _, record = self._issued(name, latest, steps.index[n_past - 1])
 
         like = (self.features, self.groundworks["none"].baselines)
         part = self.learner.all_rows(steps, like)
@@ -247,6 +264,7 @@ class FittedForecaster:
         teams = plain["teams"].items()
         self.teams = {name: team_from_plain(team) for name, team in teams}
         kinds = {
+            "schedule": Schedule,
             "guard": Guard,
             "growth": Growth,
             "intervals": Intervals,

@@ -11,10 +11,11 @@ from ssa_lib.errors import InputError
 from ssa_lib.forecasting import backtest
 from ssa_lib.forecasting.blend_task import BlendTask
 from ssa_lib.forecasting.fitted import FittedForecaster
+from ssa_lib.forecasting.importance import importance
 from ssa_lib.forecasting.issuing import quantile_levels
 from ssa_lib.forecasting.origins import Origins
 from ssa_lib.forecasting.outcome import Outcome
-from ssa_lib.forecasting.rows import require_known
+from ssa_lib.forecasting.rows import past_times, require_known
 from ssa_lib.forecasting.settings import (
     ForecastSettings,
     check_quantiles,
@@ -51,6 +52,11 @@ class Forecaster(ForecastSettings, Estimator):
         seed: On one machine, the same seed gives the same model, whatever `n_jobs` is.
             Another kind of processor rounds differently, which can change the result
             as much as another seed does.
+        gap: Steps to skip between the last reading and the first that is forecast.
+        issued_at: A time of day, such as "09:00". One forecast a day is then searched
+            for, scored and given, from the last step that has ended by that time.
+        test_from: The first time to test on, such as "2012-10-28", in place of the
+            test part's share. For a table without dates, a row's number.
         regressor: A scikit-learn regressor, in place of a network. It gets scaled
             arrays, and learns a correction that may be negative.
         inputs: Columns whose past may be read. By default, all that are usable and are
@@ -88,8 +94,8 @@ class Forecaster(ForecastSettings, Estimator):
 
     Attributes:
         scores_: Test scores by model. The row "tuned" is what `predict` gives.
-        backtest_: The forecasts from every origin of the test part, with intervals and
-            each rival's.
+        backtest_: The forecasts issued in the test part, with intervals and each
+            rival's.
         step_scores_: Test RMSE and interval coverage by step of the horizon.
         validation_: Each model's validation RMSE, or MAE for that loss.
         chosen_: The searched model's row in the scores: "blend", "network" or
@@ -120,7 +126,7 @@ class Forecaster(ForecastSettings, Estimator):
         task = self._task(frame)
         if task.series.layout.known:
             features = task.features_before(task.parts["test"].stop)
-            require_known(task.rows, features, task.horizon)
+            require_known(task.rows, features, task.schedule)
         return task
 
     def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
@@ -163,6 +169,17 @@ class Forecaster(ForecastSettings, Estimator):
             raise AttributeError("shares_ is set by fit.")
         return family_shares(self._searched_team())
 
+    @property
+    def readings_(self) -> pd.DataFrame:
+        """The target and the inputs, up to the last reading. `update` adds to them."""
+        rows = self._fitted.rows
+        return rows.loc[past_times(rows, self._fitted.features.target)]
+
+    @property
+    def step_(self) -> str:
+        """The time from one row to the next, such as "1 hour"."""
+        return str(self._fitted.features.grid)
+
     def predict(
         self,
         frame: pd.DataFrame | None = None,
@@ -170,6 +187,9 @@ class Forecaster(ForecastSettings, Estimator):
         quantiles: Sequence[float] | None = None,
     ) -> pd.DataFrame:
         """The `forecast`, `lower` and `upper` for the steps after the last reading.
+
+        They start after the `gap`. With `issued_at`, they are those of that day's
+        forecast, wherever the readings end.
 
         `frame` holds newer rows; by default the fitted ones are used. The coming values
         of `known` columns are read from rows after the last reading, or from `future`.
@@ -194,16 +214,31 @@ class Forecaster(ForecastSettings, Estimator):
             self._fitted = self._fitted.updated(self.chosen_, newer)
         return self
 
+    def importance(self) -> pd.DataFrame:
+        """How far the forecast moves when an input is taken from other days.
+
+        There is a line for each input, with the root mean square change in the target's
+        units. It shows what the model leans on, which need not be a cause.
+        """
+        self._require_fitted()
+        with one_thread():
+            return importance(self._fitted, self.chosen_)
+
     def verdict(self) -> str:
         """What the test part showed, in plain words."""
         team = self._searched_team()
         settings = self.settings_
         label = team[0].family.label
+        schedule = self._fitted.schedule
+        daily = schedule.issued_at is not None
         sentences = [
             backtest.whose(self.chosen_, team),
-            backtest.verdict(self.backtest_, self.chosen_, label, settings.coverage),
+            *backtest.which(schedule, self.backtest_),
+            backtest.verdict(
+                self.backtest_, self.chosen_, label, settings.coverage, daily
+            ),
             *backtest.learning(len(self.refits_)),
-            *backtest.cautions(self.backtest_, settings.horizon),
+            *backtest.cautions(self.backtest_, schedule.furthest),
         ]
         return " ".join(sentences + self.warnings_)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ssa_lib.forecasting.rows import past_times
 from ssa_lib.tables import Grid
 
 _WEEK = pd.Timedelta(days=7)
@@ -52,15 +53,15 @@ def _on_local_clock(rows: pd.DataFrame, grid: Grid) -> tuple[pd.DataFrame, pd.In
 
 
 def model_steps(
-    rows: pd.DataFrame, target: Any, grid: Grid, horizon: int, local: bool
+    rows: pd.DataFrame, target: Any, grid: Grid, local: bool
 ) -> tuple[pd.DataFrame, pd.Index, int]:
     """The rows as the models see them, each one's real time, and how many are past.
 
-    `rows` ends with `horizon` to forecast. On the local clock a few more follow, since
-    a repeated hour among those counts once.
+    `rows` ends with those to forecast. On the local clock a few more follow, since a
+    repeated hour among those counts once.
     """
     steps, times = rows, rows.index
     if local and grid.seconds:
         spare = grid.after(rows.index[-1], int(CLOCK_CHANGE // grid.seconds))
         steps, times = _on_local_clock(rows.reindex(rows.index.append(spare)), grid)
-    return steps, times, int(np.flatnonzero(steps[target].notna())[-1]) + 1
+    return steps, times, len(past_times(steps, target))

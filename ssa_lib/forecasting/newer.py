@@ -7,7 +7,8 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting.features import Features
-from ssa_lib.forecasting.rows import as_table, with_future
+from ssa_lib.forecasting.rows import as_table, past_times, with_future
+from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.tables import Grid, find_column, require_one_series
 from ssa_lib.tables.columns import number_column
 
@@ -60,7 +61,7 @@ def _require_same_unit(new: pd.Series, stored: pd.Series, n_cycle: int) -> None:
 
 
 def _checked(
-    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, horizon: int
+    stored: pd.DataFrame, frame: pd.DataFrame, features: Features
 ) -> pd.DataFrame:
     """The user's rows on the model's grid, if they have its step and its unit."""
     grid = features.grid
@@ -69,7 +70,7 @@ def _checked(
     rows[target] = number_column(rows, target)
 
     readings = rows[target]
-    unseen = readings[readings.index >= stored.index[-horizon]]
+    unseen = readings[readings.index > past_times(stored, target)[-1]]
     if grid.seconds and unseen.count():
         readings = unseen
     n_cycle = max([features.lags, *features.periods[:1]])
@@ -84,29 +85,29 @@ def _latest_start(stored: pd.DataFrame, grid: Grid) -> Any:
 
 
 def with_newer(
-    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, horizon: int
+    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, schedule: Schedule
 ) -> pd.DataFrame:
     """The user's rows, after the stored ones if they follow on from those."""
     grid = features.grid
-    rows = _checked(stored, frame, features, horizon)
+    rows = _checked(stored, frame, features)
     if grid.seconds and stored.index[0] <= rows.index[0] <= _latest_start(stored, grid):
         earlier = stored[stored.index < rows.index[0]]
         rows = grid.align(pd.concat([earlier, rows]), features.target)
-    return with_future(rows, grid, features.target, horizon)
+    return with_future(rows, grid, features.target, schedule)
 
 
 def merged(
-    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, horizon: int
+    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, schedule: Schedule
 ) -> pd.DataFrame:
     """All stored values and all of the user's. Where both have one, hers counts."""
     grid = features.grid
     target = features.target
-    rows = _checked(stored, frame, features, horizon)
+    rows = _checked(stored, frame, features)
     if rows.index[-1] < stored.index[0] or rows.index[0] > _latest_start(stored, grid):
         raise InputError(
             f"The rows given run from {rows.index[0]} to {rows.index[-1]}, and the "
-            f"model's end at {stored.index[-horizon - 1]}: `update` takes rows that "
-            "follow on from its own, so give those, or fit a model on these."
+            f"model's end at {past_times(stored, target)[-1]}: `update` takes rows "
+            "that follow on from its own, so give those, or fit a model on these."
         )
     differences = (rows[target] - stored[target]).abs().dropna()
     if not grid.seconds and differences.median() > _SAME_ROWS * features.unit:
@@ -115,18 +116,19 @@ def merged(
             "same numbers: give the whole table, with the new rows at its end."
         )
     rows = grid.align(rows.combine_first(stored)[stored.columns], target)
-    return with_future(rows, grid, target, horizon)
+    return with_future(rows, grid, target, schedule)
 
 
 def with_coming(
-    rows: pd.DataFrame, future: pd.DataFrame, features: Features, horizon: int
+    rows: pd.DataFrame, future: pd.DataFrame, features: Features
 ) -> pd.DataFrame:
-    """`rows`, with the known columns' coming values taken from `future`."""
+    """`rows`, with the known columns' coming values from `future`, where it has any."""
     known = [name for name in features.known.columns if name in rows]
     coming = features.grid.align(_own_columns(future, known))
-    times = rows.index[-horizon:]
-    if features.grid.seconds:
-        coming = coming.reindex(times)
-    else:
-        coming = coming.reset_index(drop=True).reindex(range(horizon))
-    return pd.concat([rows.iloc[:-horizon], coming.set_axis(times)])
+    n_past = len(past_times(rows, features.target))
+    stated = rows.iloc[n_past:]
+    if not features.grid.seconds:
+        coming = coming.iloc[: len(stated)]
+        coming = coming.set_axis(stated.index[: len(coming)])
+    coming = coming.reindex(stated.index).combine_first(stated[known])
+    return pd.concat([rows.iloc[:n_past], coming])

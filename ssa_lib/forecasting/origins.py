@@ -29,9 +29,9 @@ _CELLS_AT_ONCE = 30_000
 _STEPS_LEARNT = 8  # from each window, by a head that reads the step table
 
 
-def forecast_error(loss: str, errors: np.ndarray) -> dict[str, float]:
-    """The RMSE, or the MAE for that loss."""
-    mean = Loss(loss).mean(errors)
+def forecast_error(loss: str, errors: np.ndarray, cells: Any = ...) -> dict[str, float]:
+    """The RMSE, or the MAE for that loss, of all the errors or of some `cells`."""
+    mean = Loss(loss).mean(errors[cells])
     return {"error": mean**0.5 if loss == "mse" else mean}
 
 
@@ -70,6 +70,8 @@ class Origins(Part):
         self.shape = (len(origins), self.horizon)
         self.loss = Loss()
         self.most_examples: int | None = None
+        self.issued: np.ndarray | slice = slice(None)  # the places of the examples
+        self.gap = 0  # steps ahead that the examples leave out
         self.logged: Origins | None = None  # the same origins, of the logarithm
         self._regressions = self.baselines.regressions(readings, origins)
 
@@ -106,6 +108,13 @@ class Origins(Part):
         """The same origins, of which `examples` gives only a random sample."""
         other = copy.copy(self)
         other.most_examples = n_examples
+        return other
+
+    def judged_on(self, issued: np.ndarray, gap: int) -> Self:
+        """The same origins, of which `examples` gives only the forecasts issued."""
+        other = copy.copy(self)
+        other.issued = issued
+        other.gap = gap
         return other
 
     def only(self, places: np.ndarray | slice) -> Self:
@@ -148,6 +157,7 @@ class Origins(Part):
     def residuals(self, base: str) -> np.ndarray:
         """What is left for a model to learn. NaN where there is no reading."""
         actual = ahead(self.readings.actual, self.origins, self.horizon)
+        actual[:, : self.gap] = np.nan
         return (actual - self.base(base)).astype(np.float32)
 
     def learn_spreads(self, bases: Collection[str]) -> None:
@@ -220,7 +230,7 @@ class Origins(Part):
         return History(values, origins, periods, self.horizon, exact)
 
     def examples(self, member: Member) -> Examples:
-        part = self._seen_by(member)
+        part = self.only(self.issued)._seen_by(member)
         limits = [self.most_examples, member.params.get("most_examples")]
         most = min(filter(None, limits), default=part.shape[0] * part.shape[1])
         if member.family.reads_history:
@@ -254,7 +264,7 @@ class Origins(Part):
             # Evenly spaced steps, which start at random for each window.
             starts = np.random.default_rng(0).random((len(residuals), 1))
             shares = (starts + np.arange(_STEPS_LEARNT)) / _STEPS_LEARNT
-            columns = (shares * self.horizon).astype(int)
+            columns = self.gap + (shares * (self.horizon - self.gap)).astype(int)
             residuals = np.take_along_axis(residuals, columns, axis=1)
             spreads = np.take(spreads, columns)
         return self._scaled_examples(part.windows(params, columns), residuals, spreads)

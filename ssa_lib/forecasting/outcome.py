@@ -72,7 +72,7 @@ class Outcome:
         )
 
     def backtest(self) -> pd.DataFrame:
-        """The forecasts from every test origin, with quantiles and each rival's."""
+        """The forecasts issued in the test part, with quantiles and each rival's."""
         task = self.task
         levels = quantile_levels(task.settings.coverage, task.settings.quantiles)
         intervals = self._intervals(with_test=False)
@@ -87,7 +87,10 @@ class Outcome:
                 columns[name] = forecasts
             else:
                 columns[name] = self._guarded(name).forecasts[self._test]
-        return backtest.table(task.series.times, task.origins["test"], columns)
+        cells = task.issued_cells("test")
+        issued = {name: values[cells] for name, values in columns.items()}
+        origins = task.origins["test"][task.issued("test")]
+        return backtest.table(task.series.times, origins, task.schedule.gap, issued)
 
     def fitted(self) -> FittedForecaster:
         """The searched model, as refitted on all rows."""
@@ -101,6 +104,7 @@ class Outcome:
             groundworks=part.groundworks(),
             teams={self.name: self.result.fitted},
             rows=task.rows[columns],
+            schedule=task.schedule,
             guard=Guard.fit(self._own(SEARCHED), self._present, ends, self._corrects),
             local=task.series.local,
             bounds=bounds_of(task.settings),

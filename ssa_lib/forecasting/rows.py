@@ -7,6 +7,7 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting.features import Features
+from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.tables import Grid, find_column
 from ssa_lib.tables.counters import counted_rows, falling_counter
 from ssa_lib.tables.times import index_by_time
@@ -63,34 +64,42 @@ def column_labels(table: pd.DataFrame, names: Any) -> list[Any]:
     return list(dict.fromkeys(find_column(table, name) for name in names))
 
 
-def with_future(
-    rows: pd.DataFrame, grid: Grid, target: Any, horizon: int
-) -> pd.DataFrame:
-    """The rows up to the target's last reading, and then exactly `horizon` more."""
+def past_times(rows: pd.DataFrame, target: Any) -> pd.Index:
+    """The rows' times, up to the target's last reading."""
     read = np.flatnonzero(rows[target].notna())
     if not len(read):
         raise InputError(
             f"The target {target!r} is empty: "
             "a forecast starts from its last reading, so give some."
         )
-    index = rows.index[: read[-1] + 1]
-    return rows.reindex(index.append(grid.after(index[-1], horizon)))
+    return rows.index[: read[-1] + 1]
 
 
-def require_known(rows: pd.DataFrame, features: Features, horizon: int) -> None:
+def with_future(
+    rows: pd.DataFrame, grid: Grid, target: Any, schedule: Schedule
+) -> pd.DataFrame:
+    """The rows up to the target's last reading, and then those to forecast."""
+    past = past_times(rows, target)
+    return rows.reindex(past.append(schedule.coming(past[-1], grid)))
+
+
+def require_known(rows: pd.DataFrame, features: Features, schedule: Schedule) -> None:
     """Refuse coming values of a known column that are absent, or of unknown effect."""
+    past = past_times(rows, features.target)
+    end = schedule.covered(past[-1], features.grid)[-1]
+    rows = rows.iloc[len(past) :].loc[:end]
     for name in features.known.columns:
-        coming = rows[name].iloc[-horizon:]
+        coming = rows[name]
         missing = coming.isna() | coming.isin([np.inf, -np.inf])
         if missing.any():
             raise InputError(
                 f"{name!r} is declared known in advance but has no value at "
-                f"{missing.idxmax()}: add rows for the {horizon} step(s) to forecast, "
+                f"{missing.idxmax()}: add rows for the {len(rows)} step(s) to {end}, "
                 "with the target left empty, or pass them as predict(future=...)."
             )
     if not features.limits:
         return
-    coming = features.known.transform(rows.iloc[-horizon:])
+    coming = features.known.transform(rows)
     for name, categories in features.known.categories.items():
         of_name = coming[[f"{name}={category}" for category in categories]]
         is_new = ~of_name.any(axis=1)

@@ -8,10 +8,11 @@ from ssa_lib.errors import InputError
 from ssa_lib.forecasting import leaks
 from ssa_lib.forecasting.features import Layout
 from ssa_lib.forecasting.local_clock import follows_local_clock, model_steps
+from ssa_lib.forecasting.parts import parts_of
 from ssa_lib.forecasting.public_holidays import holiday_columns
-from ssa_lib.forecasting.rows import as_table, column_labels, with_future
+from ssa_lib.forecasting.rows import as_table, column_labels, past_times, with_future
+from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.forecasting.settings import ForecastSettings, bounds_of
-from ssa_lib.pipeline.splitting import split_rows
 from ssa_lib.tables import Encoder, Grid, require_one_series, target_column
 from ssa_lib.tables.angles import is_angle
 
@@ -30,7 +31,8 @@ class Series:
     """Whatever is wrong with a table is found here.
 
     Attributes:
-        rows: The table on its grid, from the first reading to a horizon after the last.
+        horizon: The steps that the models forecast: the user's gap and horizon.
+        rows: The table on its grid, from the first reading to the last time forecast.
         steps: Those rows as the models see them: on the local clock, if `local`.
         times: Each step's real time. NaT for an hour that the clock skipped.
         parts: The steps of the training, validation and test parts.
@@ -39,7 +41,8 @@ class Series:
 
     def __init__(self, frame: pd.DataFrame, settings: ForecastSettings) -> None:
         self._settings = settings
-        self.horizon = settings.horizon
+        self.schedule = Schedule.of(settings)
+        self.horizon = self.schedule.furthest
         table = as_table(frame)
         require_one_series(table)
         target = _target(table, settings.target)
@@ -48,15 +51,15 @@ class Series:
         if settings.holidays:
             self._add_holidays(settings.holidays)
 
-        n_training = len(split_rows(len(self.rows), settings.split)["training"])
-        early = self.rows[target.name].iloc[: n_training - self.horizon]
+        parts = parts_of(past_times(self.rows, target.name), settings, self.grid.zone)
+        early = self.rows[target.name].iloc[: parts["training"].stop]
         self.local = follows_local_clock(early, self.grid)
         steps, self.times, n_past = model_steps(
-            self.rows, target.name, self.grid, self.horizon, self.local
+            self.rows, target.name, self.grid, self.local
         )
         self.steps = steps.iloc[: n_past + self.horizon]
         self.times = self.times[: len(self.steps)]
-        self.parts = split_rows(n_past, settings.split)
+        self.parts = parts_of(steps.index[:n_past], settings, self.grid.zone)
         self._require_training()
         self._require_within_bounds()
 
@@ -95,11 +98,12 @@ class Series:
         table[target.name] = target.to_numpy()
 
         self.grid = Grid.of(table[[target.name]])
+        self.schedule.require_fit_for(self.grid)
         rows = self.grid.align(table, target.name)
         rows = rows.iloc[rows[target.name].notna().argmax() :]
         if self.horizon >= len(rows):
             raise InputError(
-                f"horizon={self.horizon} is longer than the {len(rows)} rows of data: "
+                f"{self.schedule} is longer than the {len(rows)} rows of data: "
                 "shorten it."
             )
         self.n_cells = len(rows) * (2 * len(labels) + self.horizon)
@@ -109,7 +113,7 @@ class Series:
                 f"steps ahead) is over the limit of {MOST_CELLS:,}: take a longer step "
                 "with read_table(step='15min') (--step), or fewer rows or inputs."
             )
-        return with_future(rows, self.grid, target.name, self.horizon)
+        return with_future(rows, self.grid, target.name, self.schedule)
 
     def _add_holidays(self, country: str) -> None:
         """Each kind of day that has occurred becomes a known input."""
@@ -155,11 +159,14 @@ class Series:
         remedy = "close the gaps, shorten the window"
         if n_rows < needed:
             remedy = f"give more rows ({needed} are enough)"
+        if self._settings.test_from is not None:
+            direction = "earlier" if part == "test" else "later"
+            remedy = f"choose a test_from that is {direction}"
         if self.horizon > 1:
             remedy += ", or shorten the horizon"
         return InputError(
             f"{n_rows} rows leave too few complete examples in the {part} part at "
-            f"horizon {self.horizon}: {remedy}."
+            f"{self.schedule}: {remedy}."
         )
 
     def _leaking_inputs(self) -> list[Any]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from datetime import date, time
 from numbers import Real
 from typing import Any
 
@@ -46,6 +47,9 @@ class ForecastSettings:
     n_trials: int = 40
     seed: int = 0
     _: KW_ONLY
+    gap: int = 0
+    issued_at: str | time | None = None
+    test_from: str | date | int | None = None
     regressor: ModelChoice | None = None
     inputs: Sequence[Any] | None = None
     known: Sequence[Any] = ()
@@ -78,7 +82,6 @@ def check_arguments(settings: ForecastSettings) -> None:
     """Refuse arguments that no data could make right."""
     for name, choices in _ARGUMENT_CHOICES.items():
         require_choice(name, getattr(settings, name), choices)
-    require_count("horizon", settings.horizon)
     require_count("epochs", settings.epochs)
     require_coverage(settings.coverage)
     check_quantiles(settings.quantiles)

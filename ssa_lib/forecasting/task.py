@@ -8,7 +8,7 @@ import numpy as np
 import optuna
 import pandas as pd
 
-from ssa_lib.errors import require_count
+from ssa_lib.errors import InputError, require_count
 from ssa_lib.forecasting import diagnostics
 from ssa_lib.forecasting.baselines import Baselines
 from ssa_lib.forecasting.features import Features
@@ -56,11 +56,12 @@ class ForecastTask(Task):
     def __init__(self, frame: pd.DataFrame, settings: ForecastSettings) -> None:
         check_arguments(settings)
         self.settings = settings
-        self.horizon = settings.horizon
         self.search = Search.of(settings)
         self.measure = partial(forecast_error, settings.loss)
 
         self.series = Series(frame, settings)
+        self.schedule = self.series.schedule
+        self.horizon = self.series.horizon
         self.rows = self.series.rows
         self.parts = self.series.parts
         self.training = self.series.training
@@ -85,7 +86,11 @@ class ForecastTask(Task):
             bases=list(extremes(self.space["base"])),
             transforms=self._transforms(),
         )
+        self._is_issued = self.schedule.issues_from(
+            self.series.steps.index, self.series.grid
+        )
         self._find_origins()
+        self._start_test_at_an_issue()
         if self.family.reads_windows:
             self.check_network()
 
@@ -141,6 +146,30 @@ class ForecastTask(Task):
                 return
         raise self.series.too_few(short[0])
 
+    def _start_test_at_an_issue(self) -> None:
+        """Refuse a part in which too few forecasts are issued and can be scored."""
+        for part in ("validation", "test"):
+            scored = self.actual(part)[self.issued_cells(part)]
+            n_scored = np.isfinite(scored).any(axis=1).sum()
+            if n_scored < _FEWEST_ORIGINS[part]:
+                raise InputError(
+                    f"The {part} part has {n_scored} issued forecasts that can be "
+                    f"scored, and needs {_FEWEST_ORIGINS[part]}: give more rows, or "
+                    "give that part more of them with test_from or split."
+                )
+        self.origins["test"] = self.origins["test"][self.issued("test")[0] :]
+
+    def issued(self, part: str) -> np.ndarray:
+        """The places, among a part's origins, of those from which forecasts are issued.
+
+        The others serve too: the guard and the intervals learn from their errors.
+        """
+        return np.flatnonzero(self._is_issued[self.origins[part]])
+
+    def issued_cells(self, part: str) -> tuple[np.ndarray, slice]:
+        """What is issued, as an index into the forecasts from a part's origins."""
+        return self.issued(part), slice(self.schedule.gap, None)
+
     def origins_in(self, rows: range, steps_needed: int) -> np.ndarray:
         """The origins of forecasts for these rows. A skipped hour is no origin."""
         learner = self.learner
@@ -179,9 +208,11 @@ class ForecastTask(Task):
         """A part's origins in blocks. Each has the rows up to it to learn from."""
         origins = self.origins[part]
         end = self.parts[part].stop
+        issued = self.issued(part)
+        groups = np.array_split(issued, min(n_folds, len(issued)))
         return [
             self.learner.fold(self.series.steps, block[0] + 1, block, end, self.choices)
-            for block in np.array_split(origins, min(n_folds, len(origins)))
+            for block in np.split(origins, [group[0] for group in groups[1:]])
         ]
 
     @cached_property
@@ -204,6 +235,7 @@ class ForecastTask(Task):
             if quick:
                 training = training.with_at_most(self.family.trial_rows)
         validation = validation.with_at_most(n_validated if quick else 2 * n_validated)
+        validation = validation.judged_on(self.issued("validation"), self.schedule.gap)
         return [Fold(training, validation)]
 
     def test_fold(self) -> Fold:
@@ -225,9 +257,10 @@ class ForecastTask(Task):
         """The settings that people use without a search, on the best base."""
         _, validation = self.validation[0]
         assert isinstance(validation, Origins)
+        cells = self.issued_cells("validation")
         best_base = min(
             extremes(self.space["base"]),
-            key=lambda base: validation.loss.mean(validation.residuals(base)),
+            key=lambda base: validation.loss.mean(validation.residuals(base)[cells]),
         )
         usual = self.family.usual | {"base": best_base, "inputs": "both"}
         return untuned(self.space, usual)
@@ -240,8 +273,9 @@ class ForecastTask(Task):
     def validation_errors(self, selection: Selection) -> pd.Series:
         """Each model's RMSE on the validation part, or its MAE for that loss."""
         actual = self.actual("validation")
+        cells = self.issued_cells("validation")
         errors = {
-            name: self.measure(forecasts - actual)["error"]
+            name: self.measure((forecasts - actual)[cells])["error"]
             for name, forecasts in self.validated(selection).items()
         }
         return pd.Series(errors)
@@ -250,6 +284,9 @@ class ForecastTask(Task):
         seen = self.series.steps.iloc[: self.parts["validation"].stop]
         names = _PART_OF_A_SEARCH.split()
         arguments = {name: getattr(self.settings, name) for name in names}
+        for name in ("gap", "issued_at"):  # left out if unused, as in earlier logs
+            if value := getattr(self.schedule, name):
+                arguments[name] = value
         return {"table": seen, "network": self.model_fingerprint()} | arguments
 
     def split_table(self) -> pd.DataFrame:
@@ -257,10 +294,11 @@ class ForecastTask(Task):
         lines = {}
         for part, rows in self.parts.items():
             times = self.series.times[rows.start : rows.stop].dropna()
+            issued = self.issued(part)
             lines[part] = {
                 "first": times[0],
                 "last": times[-1],
                 "rows": len(times),
-                "origins": len(self.origins[part]),
+                "origins": len(self.origins[part] if part == "training" else issued),
             }
         return pd.DataFrame.from_dict(lines, orient="index")

@@ -68,6 +68,14 @@ def from_format_3(kind: str, old: Plain) -> Plain:
     return old | {"fitted": fitted}
 
 
+def from_format_4(kind: str, old: Plain) -> Plain:
+    """A forecaster had no gap, and issued a forecast after every reading."""
+    if kind != "Forecaster":
+        return old
+    schedule = {"horizon": old["settings"]["horizon"]}
+    return old | {"fitted": old["fitted"] | {"schedule": schedule}}
+
+
 def _member(family: str, params: Plain, state: Plain, **others: Any) -> Plain:
     """The seed was not kept, and only a fit would need it."""
     return {"family": family, "params": params, "seed": 0, "state": state} | others

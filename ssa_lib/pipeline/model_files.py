@@ -9,11 +9,16 @@ from typing import Any
 
 import ssa_lib
 from ssa_lib.errors import InputError
-from ssa_lib.pipeline.migration import from_format_1, from_format_2, from_format_3
+from ssa_lib.pipeline.migration import (
+    from_format_1,
+    from_format_2,
+    from_format_3,
+    from_format_4,
+)
 from ssa_lib.pipeline.packing import Packer, Unpacker
 from ssa_lib.saving.models import MANIFEST, replacing_model
 
-FORMAT = 4
+FORMAT = 5
 _KINDS = ("Forecaster", "SoftSensor")
 _SIGNS_OF_DAMAGE = (
     OSError,
@@ -93,4 +98,6 @@ def _read(folder: Path, trusted: list[Callable[..., Any]]) -> Any:
         state = from_format_2(kind, state)
     if version <= 3:
         state = from_format_3(kind, state)
+    if version <= 4:
+        state = from_format_4(kind, state)
     return getattr(ssa_lib, kind).from_state(state)

@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
@@ -107,6 +107,8 @@ class Packer:
                 return tagged("index", value.to_numpy(), value.name)
             case pd.Timestamp():
                 return tagged("time", pd.Index([value]))
+            case date() | time():  # as arguments, their text means the same
+                return value.isoformat()
             case optuna.Study():
                 return tagged("study", len(value.directions), value.trials)
             case FrozenTrial():

@@ -1,0 +1,66 @@
+"""Where a series is cut into its training, validation and test parts."""
+
+from datetime import date
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.errors import InputError
+from ssa_lib.forecasting.settings import ForecastSettings
+from ssa_lib.pipeline.splitting import split_rows
+
+
+def parts_of(
+    times: pd.Index, settings: ForecastSettings, zone: str | None
+) -> dict[str, range]:
+    """The places of each part among the `times` that have been read.
+
+    The forecast for `test_from` is made a gap earlier, so the test part starts there:
+    no choice may rest on a row that was not known by then.
+    """
+    parts = split_rows(len(times), settings.split)
+    if settings.test_from is None:
+        return parts
+    test_start = max(0, _place(settings.test_from, times, zone) - settings.gap)
+    training_share, validation_share, _ = settings.split
+    share = training_share / (training_share + validation_share)
+    validation_start = round(share * test_start)
+    return {
+        "training": range(validation_start),
+        "validation": range(validation_start, test_start),
+        "test": range(test_start, len(times)),
+    }
+
+
+def _place(test_from: Any, times: pd.Index, zone: str | None) -> int:
+    """The place of the first time that is not before `test_from`."""
+    if isinstance(times, pd.DatetimeIndex):
+        is_tested = times.tz_localize(None) >= _clock_time(test_from, zone)
+    elif isinstance(test_from, Integral):
+        is_tested = times >= test_from
+    else:
+        raise InputError(
+            f"test_from={test_from!r} is not allowed: the table has no dates, "
+            "so give the number of a row."
+        )
+    if is_tested.all() or not is_tested.any():
+        raise InputError(
+            f"test_from={test_from!r} is not within the readings: they run from "
+            f"{times[0]} to {times[-1]}, so choose a time between those."
+        )
+    return int(np.argmax(is_tested))
+
+
+def _clock_time(test_from: Any, zone: str | None) -> pd.Timestamp:
+    """Only the order year, month, day is read, since 01/02/2020 has two meanings."""
+    moment = pd.NaT
+    if isinstance(test_from, str | date):
+        moment = pd.to_datetime(str(test_from), format="ISO8601", errors="coerce")
+    if moment is pd.NaT or (moment.tz and not zone):
+        raise InputError(
+            f"test_from={test_from!r} is not allowed: give a date on the table's "
+            "clock, such as '2012-10-28' or '2012-10-28 06:00'."
+        )
+    return moment.tz_convert(zone).tz_localize(None) if moment.tz else moment
