@@ -168,7 +168,10 @@ def test_dates_and_times_serve_as_arguments_and_are_saved(model, tmp_path):
         ({"issued_at": 9}, "time of day"),
         ({"test_from": "01/02/2024"}, "such as '2012-10-28'"),
         ({"test_from": "2025-01-01"}, "not within the readings"),
-        ({"test_from": "2024-02-02 20:00"}, "test part.*test_from that is earlier"),
+        (
+            {"test_from": "2024-02-02 22:00", "gap": 0},
+            "test part.*test_from that is earlier",
+        ),
         ({"test_from": "2024-01-31"}, "test part has 3 issued forecasts"),
         ({"test_from": "2024-01-03"}, "test_from that is later"),
     ],
