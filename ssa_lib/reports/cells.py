@@ -4,10 +4,12 @@ A Jupyter kernel would import everything a second time, which takes seconds. A n
 is plain JSON here, as importing nbformat can take another.
 """
 
+import gc
 import io
 import math
 import os
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from contextvars import ContextVar
 from typing import Any
 
@@ -102,6 +104,20 @@ def add_settings(notebook: Notebook, parameters: dict[str, Any]) -> Cell:
     return cell
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Keep the garbage collector away from the modules that are imported here.
+
+    They stay to the end, and searching them for garbage costs most of a second.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def run(notebook: Notebook, name: str) -> None:
     """Run the code cells in order, and fill in their outputs."""
     import matplotlib
@@ -113,9 +129,10 @@ def run(notebook: Notebook, name: str) -> None:
         cell["execution_count"] = number
         cell["outputs"] = []
         code = compile(source_of(cell), f"{name}, cell {number}", "exec")
+        care = _importing() if cell in tagged(notebook, "imports") else nullcontext()
         token = _outputs.set(cell["outputs"])
         try:
-            with redirect_stdout(_Printer(cell["outputs"])):
+            with care, redirect_stdout(_Printer(cell["outputs"])):
                 exec(code, variables)
         finally:
             _outputs.reset(token)

@@ -39,7 +39,7 @@ def _legend_above(ax: Axes, picture: Figure) -> None:
     widths = [len(label) + _LEGEND_KEY for label in labels]
     n_columns = len(labels) if sum(widths) <= _LEGEND else _LEGEND // max(widths)
     picture.legend(
-        legend.legend_handles,
+        [handle for handle in legend.legend_handles if handle is not None],
         labels,
         loc="outside upper center",
         ncols=max(1, n_columns),
