@@ -21,7 +21,8 @@ _MOST_ANNOTATED = 12  # columns; with more, the numbers do not fit in their cell
 _FEW_ROWS = 30  # a shorter forecast also gets a dot for each row
 _CONTEXT_ROWS = 48  # readings shown before a forecast, at least
 _CONTEXT_HORIZONS = 4  # and at least this many horizons of them
-_DAYS = 2  # their place among a date formatter's levels: years, months, days, ...
+_DAYS = 2  # places among a date formatter's levels, which start with years and months
+_HOURS = 3
 _MARKERS = {
     "tuned": "o",
     "linear": "s",
@@ -52,6 +53,7 @@ def _name_the_months(ax: Axes) -> None:
     if isinstance(formatter, ConciseDateFormatter):
         formatter.formats[_DAYS] = "%d\n%b"
         formatter.zero_formats[_DAYS] = "%d\n%b"
+        formatter.zero_formats[_HOURS] = "%d\n%b"
         formatter.offset_formats[_DAYS] = "%Y"
 
 

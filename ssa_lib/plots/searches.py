@@ -50,7 +50,7 @@ def search_progress(study: optuna.Study, ax: Axes | None = None) -> Axes:
     finite = values[np.isfinite(values)]
     if len(finite) and finite.max() > _LOG_RATIO * finite.min() > 0:
         ax.set_yscale("log")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Trial", ylabel="Objective value")
     ax.legend()
     return ax

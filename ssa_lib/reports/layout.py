@@ -3,13 +3,17 @@
 import textwrap
 
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import FixedLocator, ScalarFormatter
 
 from ssa_lib.plots.style import literal
 
 _SIZE = (6.0, 2.5)  # inches; the labels of a wider figure are too small on a phone
+_BAR_HEIGHT = 0.22
+_AXIS_HEIGHT = 0.7  # the ticks and the label under the bars
+_FEWEST_BARS = 3  # fewer get the room of so many
 # What fits in a line, in characters:
 _X_LABEL = 64
 _Y_LABEL = 24
@@ -50,16 +54,29 @@ def _legend_above(ax: Axes, picture: Figure) -> None:
     legend.remove()
 
 
+def _fit_bars(ax: Axes, picture: Figure) -> int:
+    """Give each named bar room, and return the length of the longest name."""
+    names = [_shortened(_plain(label)) for label in ax.get_yticklabels()]
+    ax.set_yticks(ax.get_yticks(), [literal(name) for name in names])
+    picture.set_figheight(_AXIS_HEIGHT + _BAR_HEIGHT * max(len(names), _FEWEST_BARS))
+    return max(map(len, names), default=0)
+
+
 def fit_to_report(ax: Axes) -> None:
-    """Set the size, and keep the legend and any long name within it."""
+    """Set the size, and keep the legend, the ticks and any long name within it."""
     picture = ax.figure
     assert isinstance(picture, Figure)
     picture.set_size_inches(_SIZE)
     _legend_above(ax, picture)
+
+    if isinstance(ax.xaxis.get_major_locator(), AutoDateLocator):
+        ax.tick_params("x", labelsize="small")  # there may be a dozen times
+    numbers = ax.yaxis.get_major_formatter()
+    if isinstance(numbers, ScalarFormatter):
+        numbers.set_useOffset(False)  # 50.0002, and not 0.0002 under "+5e1"
+
     x_label = _X_LABEL
-    if isinstance(ax.yaxis.get_major_locator(), FixedLocator):  # the names of bars
-        names = [_shortened(_plain(label)) for label in ax.get_yticklabels()]
-        ax.set_yticks(ax.get_yticks(), [literal(name) for name in names])
-        x_label -= max(map(len, names), default=0)
+    if isinstance(ax.yaxis.get_major_locator(), FixedLocator):
+        x_label -= _fit_bars(ax, picture)
     ax.set_xlabel(literal(textwrap.fill(_plain(ax.xaxis.label), x_label)))
     ax.set_ylabel(literal(textwrap.fill(_plain(ax.yaxis.label), _Y_LABEL)))

@@ -15,6 +15,7 @@ from ssa_lib.reports.formats import digits_for, listed, span, time_format
 
 _ALWAYS_NAMED = ("horizon", "n_trials", "seed")
 _NEVER_NAMED = ("target", "storage", "n_jobs", "progress")  # the title has the target
+_MOST_IN_A_SETTING = 12
 _SEARCHES = {name: optimizer.title for name, optimizer in OPTIMIZERS.items()}
 _SEARCHES |= {"guided": "ssa-lib's guided search", "nsga2": "NSGA-II"}
 
@@ -23,7 +24,7 @@ def _setting(value: Any) -> str:
     if isinstance(value, Mapping):
         return f"{{{_settings_text(value)}}}"
     if isinstance(value, list | tuple):
-        return f"[{listed(map(_setting, value))}]"
+        return f"[{listed(map(_setting, value), _MOST_IN_A_SETTING)}]"
     return str(value)
 
 
@@ -91,7 +92,6 @@ def columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[int]]:
         {
             "Readings": numbers.count(),
             "mean": numbers.mean(),
-            "std": numbers.std(),
             "min": numbers.min(),
             "max": numbers.max(),
         }

@@ -18,7 +18,6 @@ _HEADINGS = {  # the kit's names for columns, as a report has them
     "mape_left_out": "Rows left out of MAPE",
     "r2": "R²",
     "vif": "VIF",
-    "std": "SD",
     "min": "Lowest",
     "max": "Highest",
     "partner": "Most like",
