@@ -5,6 +5,7 @@ import signal
 import warnings
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -24,7 +25,7 @@ from ssa_lib.cli import main
 from ssa_lib.plots import fonts
 from ssa_lib.plots.style import literal, new_axes
 from ssa_lib.progress import Progress
-from ssa_lib.reports import cells, formats, layout, show, write_report
+from ssa_lib.reports import cells, forecasts, formats, layout, show, write_report
 from ssa_lib.reports.forecast_files import write_forecasts
 from ssa_lib.tables import write_csv
 
@@ -168,6 +169,59 @@ def test_ctrl_c_in_a_command_keeps_the_earlier_results(sensor, monkeypatch, caps
     assert main([*command, "--trials=5", "--jobs=1", f"--out={sensor}"]) == 130
     assert capsys.readouterr().err.endswith("ssa-lib: interrupted.\n")
     assert files() == before
+
+
+@pytest.fixture(scope="module")
+def morning(hourly):
+    """Issued at 09:00 for tomorrow until noon. The last reading is at 08:00."""
+    quick = {"regressor": "linear", "n_trials": 1, "n_jobs": 1, "progress": False}
+    model = ssa.Forecaster("load", 12, gap=15, issued_at="09:00", **quick)
+    frame = hourly(40 * 24 + 9)
+    return model.fit(frame), frame["load"]
+
+
+def lines_of(ax):
+    plt.close(ax.figure)
+    return [pd.Series(line.get_ydata(), line.get_xdata()) for line in ax.lines]
+
+
+def test_a_morning_forecast_is_drawn_after_the_last_reading(morning):
+    model, load = morning
+    actual, predicted = lines_of(ssa.plots.forecast(model))
+    assert actual.to_dict() == load.tail(48).to_dict()
+    assert predicted.index[0] == load.index[-1] + pd.Timedelta("16h")
+    subtitle = forecasts.subtitle(model, model.predict())
+    assert "02-11 11:00, in 12 steps of 1 hour, issued at 09:00." in subtitle
+
+
+def test_a_mornings_backtest_is_drawn_as_it_was_issued(morning):
+    model, load = morning
+    ax = ssa.plots.backtest(model, forecasts.step_to_draw(model))
+    actual, predicted = lines_of(ax)
+    issued = model.backtest_.set_index("time")["forecast"]
+    assert predicted.dropna().to_dict() == issued.to_dict()
+    assert predicted.between_time("12:00", "23:00").isna().all()
+    assert actual.to_dict() == load[issued.index[0] : issued.index[-1]].to_dict()
+    with pytest.raises(ssa.InputError, match="choose from 16 to 27"):
+        ssa.plots.backtest(model, step=1)
+
+
+def test_a_short_series_is_drawn_at_a_step_that_was_tested_often():
+    steps = [step for left in range(7, 0, -1) for step in range(1, left + 1)]
+    model = SimpleNamespace(
+        settings_=SimpleNamespace(issued_at=None),
+        backtest_=pd.DataFrame({"step": steps}),
+    )
+    assert forecasts.step_to_draw(model) == 2
+
+
+def test_a_forecasters_inputs_are_drawn_with_the_largest_on_top(morning):
+    model, _ = morning
+    table = model.importance().sort_values("importance")
+    ax = ssa.plots.importance(model)
+    plt.close(ax.figure)
+    assert [label.get_text() for label in ax.get_yticklabels()] == list(table["input"])
+    assert [bar.get_width() for bar in ax.patches] == list(table["importance"])
 
 
 def test_an_unknown_setting_is_refused(tmp_path):

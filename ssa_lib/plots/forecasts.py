@@ -36,11 +36,6 @@ def _time_label(index: pd.Index) -> str:
     return "Time" if isinstance(index, pd.DatetimeIndex) else "Row"
 
 
-def readings_of(model: "Forecaster") -> pd.DataFrame:
-    rows = model._fitted.rows
-    return rows.loc[: rows.iloc[:, 0].last_valid_index()]
-
-
 def _legend_above(ax: Axes, ncols: int = 3) -> Legend:
     return ax.legend(
         ncols=ncols, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
@@ -201,7 +196,7 @@ def _band(ax: Axes, rows: pd.DataFrame, model: "Forecaster", label: str) -> Axes
 def _daily_forecasts(model: "Forecaster") -> pd.DataFrame:
     """The backtest's forecasts end to end. An hour that none covers is left empty."""
     rows = model.backtest_.drop_duplicates("time").set_index("time").sort_index()
-    actual = readings_of(model).iloc[:, 0].loc[rows.index[0] : rows.index[-1]]
+    actual = model.readings_.iloc[:, 0].loc[rows.index[0] : rows.index[-1]]
     return rows.reindex(actual.index).assign(actual=actual)
 
 
@@ -222,7 +217,7 @@ def backtest(
         raise InputError(
             f"step={step} was not tested: choose from {steps[0]} to {steps[-1]}."
         )
-    if step is None and getattr(model.settings_, "issued_at", None) and len(steps) > 1:
+    if step is None and model.settings_.issued_at and len(steps) > 1:
         rows = _daily_forecasts(model).tail(last)
         label = f"forecast issued at {model.settings_.issued_at}"
     else:
@@ -259,7 +254,7 @@ def forecast(
     By default, `predicted` is `model.predict()`.
     """
     ax = new_axes(ax)
-    actual = readings_of(model).iloc[:, 0]
+    actual = model.readings_.iloc[:, 0]
     recent = actual.tail(
         max(_CONTEXT_ROWS, _CONTEXT_HORIZONS * model.settings_.horizon)
     )

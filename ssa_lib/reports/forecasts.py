@@ -5,7 +5,6 @@ import pandas as pd
 from ssa_lib.forecasting.baselines import NAIVE
 from ssa_lib.forecasting.forecaster import Forecaster
 from ssa_lib.models.registry import FAMILIES
-from ssa_lib.plots.forecasts import readings_of
 from ssa_lib.reports.formats import digits_for, number, span, time_format
 from ssa_lib.reports.summaries import how_tuned, members_table
 
@@ -17,24 +16,24 @@ _MODELS = {
     "seasonal_naive": "A period earlier",
     "persistence": "The last reading",
 }
+_OFTEN = 0.75  # of the number of tests of the nearest step
 _READ_BY_EVERY_FAMILY = ["base", "transform", "past_inputs"]
 
 
 def subtitle(model: Forecaster, forecast: pd.DataFrame) -> str:
     """What was forecast, and by which model and search."""
-    pattern = time_format(readings_of(model).index)
-    steps = "1 step" if len(forecast) == 1 else f"{len(forecast):,} steps"
-    what = (
-        f"{span(forecast.index, pattern)}, in {steps} of {model._fitted.features.grid}"
-    )
-    if issued_at := getattr(model.settings_, "issued_at", None):
-        what += f", issued at {issued_at}"
+    what = span(forecast.index, time_format(model.readings_.index))
+    if isinstance(forecast.index, pd.DatetimeIndex):
+        steps = "1 step" if len(forecast) == 1 else f"{len(forecast):,} steps"
+        what += f", in {steps} of {model.step_}"
+    if model.settings_.issued_at:
+        what += f", issued at {model.settings_.issued_at}"
     return f"For {what}. {how_tuned(model, model.shares_.index)}"
 
 
 def alt_text(model: Forecaster, forecast: pd.DataFrame) -> str:
     """What the figure of the forecast shows."""
-    target = readings_of(model).iloc[:, 0]
+    target = model.readings_.iloc[:, 0]
     values = forecast["forecast"]
     last, lowest, highest = (
         number(value, digits_for(target))
@@ -55,6 +54,17 @@ def key_figures(model: Forecaster) -> dict[str, float | str]:
         "the same for the better naive forecast": rmse[list(NAIVE)].min(),
         f"of test values were in the {interval}": f"{held:.0%}",
     }
+
+
+def step_to_draw(model: Forecaster) -> int | None:
+    """The furthest step that was tested often, or None for each day's whole forecast.
+
+    In a short series, the very furthest may have been tested once.
+    """
+    if model.settings_.issued_at:
+        return None
+    counts = model.backtest_["step"].value_counts()
+    return counts.index[counts >= _OFTEN * counts.max()].max()
 
 
 def scores(model: Forecaster) -> pd.DataFrame:
