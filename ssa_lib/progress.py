@@ -2,9 +2,16 @@
 
 import io
 import sys
+import threading
 from typing import Any
 
 from tqdm import tqdm
+
+
+class _Bar(tqdm):
+    """tqdm's own lock spans processes, and would leak from a worker that is stopped."""
+
+    _lock = threading.RLock()
 
 
 class _NotebookLine(io.TextIOBase):
@@ -39,7 +46,7 @@ class Progress:
         self._stream: Any = sys.stderr
         if shown and _in_notebook():
             self._stream = _NotebookLine()
-        self._bar = tqdm(
+        self._bar = _Bar(
             desc=label,
             total=total,
             initial=done,

@@ -30,7 +30,7 @@ from ssa_lib.reports.forecast_files import write_forecasts
 from ssa_lib.tables import write_csv
 
 TINY = 2e-7  # makes the load about 2e-5
-NAME = "<i>$x_$ *load*"
+NAME = '<i>$x_$ *load* "kW"'
 
 
 def page_in(folder):
