@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _VECTOR_KINDS = ("pdf", "svg")  # for LaTeX, and for Word
 
 
-def save(result: "Experiment", folder: str | os.PathLike[str]) -> None:
+def save(result: "Experiment", folder: str | os.PathLike[str]) -> list[str]:
     """The files reach `folder` only once all of them exist."""
     require_replaceable(folder, TEMPLATE_FILES["experiment"])
     tables = result.tables()
@@ -32,3 +32,4 @@ def save(result: "Experiment", folder: str | os.PathLike[str]) -> None:
                 picture.figure.savefig(new / f"{name}.{kind}")
         shown = list(pictures.values())
         write_word(new / "experiment.docx", methods, result.verdict(), tables, shown)
+        return sorted(path.name for path in new.iterdir())

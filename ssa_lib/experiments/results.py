@@ -168,14 +168,15 @@ class Experiment:
             require_choice("models", name, self._runs)
         return pictures(self, names, self._entries[0].data.target)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str]) -> list[str]:
         """Write the tables as CSV, LaTeX and Word, the figures and the methods.
 
         An earlier experiment's files are replaced, and never a file that you edited.
+        Returns the files' names.
         """
         from ssa_lib.experiments.files import save
 
-        save(self, folder)
+        return save(self, folder)
 
     def __repr__(self) -> str:
         return "\n\n".join(table.cells.to_string() for table in self.tables())

@@ -1,37 +1,29 @@
-"""How long a run will take, from a small pilot. No pilot's result is kept.
+"""How long a run will take, from a small pilot. Only the pilot's time is kept.
 
 The estimate is rough: the search decides how large a network is, and how soon each
 training stops.
 """
 
-import itertools
-import math
 import time
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import joblib
 import numpy as np
+import optuna
 import pandas as pd
 from sklearn.base import clone
 
 from ssa_lib.experiments.entries import Entry, task_of
-from ssa_lib.models.family import Params
-from ssa_lib.models.sequence import _TRIAL_DIVISOR, FULL_EPOCH_SIZE
-from ssa_lib.pipeline.selection import (
-    _MOST_FINALISTS,
-    _NETWORK_SEEDS,
-    _TRIALS_FOR_A_FINALIST,
-)
-from ssa_lib.pipeline.task import Task
-from ssa_lib.search.space import Cube
+from ssa_lib.pipeline.selection import ranking
+from ssa_lib.pipeline.team import fit_member
 from ssa_lib.threads import one_thread
 
-_PLACES = (0.25, 0.75)  # along each range of the space, of the networks that are timed
-_PILOT_TRIALS = 4  # one batch
-_TRAININGS_AFTER_FINALS = 6  # four refits, and the untuned rival's final and refit
-_SHARE_OF_A_TRIAL = 0.6  # of its epochs, before it is pruned or stalls
-_SHARE_OF_A_TRAINING = 0.8  # of its epochs, before it stops early
+_PILOT_TRIALS = 4  # one batch, in which none is pruned
+_SHARE_OF_A_TRIAL = 0.5  # that a network's later trials take, since most are pruned
+_FINALS_BY_TRIALS = ([8, 32], [3, 7])  # two for each finalist, and the untuned rival
+_REFITS = 5  # two networks for the test, two on all rows, and the untuned rival
 _MINUTE = 60
 _HOUR = 3600
 _FEWEST_UNITS = 2  # "100 seconds" says more than "2 minutes"
@@ -51,51 +43,48 @@ def seconds_of_a_run(entry: Entry, frame: pd.DataFrame) -> float:
             return 0.0
 
 
+def _with_few_trials(entry: Entry, n_trials: int) -> Any:
+    """The default optimiser spreads its first trials evenly over the space."""
+    n_trials = min(n_trials, entry.n_trials)
+    search = {"n_trials": n_trials, "optimizer": "guided", "options": None}
+    return clone(entry.estimator).set_params(**search)
+
+
+def _other_trials(entry: Entry, study: optuna.Study) -> float:
+    """The seconds of the trials that the pilot left out, at its own mean cost."""
+    seconds = [trial.user_attrs.get("seconds", 0) for trial in study.trials]
+    return (entry.n_trials - len(seconds)) * float(np.mean(seconds))
+
+
 def _fit_seconds(entry: Entry, frame: pd.DataFrame) -> float:
-    """A whole fit with few trials, and the other trials at their mean cost."""
+    """A whole fit, with few trials."""
     n_starts = len(task_of(entry.estimator, frame).starts)
-    n_trials = min(entry.n_trials, max(_PILOT_TRIALS, n_starts))
-    model = clone(entry.estimator).set_params(n_trials=n_trials)
+    model = _with_few_trials(entry, max(_PILOT_TRIALS, n_starts))
     start = time.perf_counter()
     model.fit(frame)
-    seconds = time.perf_counter() - start
-    trials = [trial.user_attrs.get("seconds", 0) for trial in model.study_.trials]
-    return seconds + (entry.n_trials - n_trials) * float(np.mean(trials))
+    return time.perf_counter() - start + _other_trials(entry, model.study_)
 
 
 def _network_seconds(entry: Entry, frame: pd.DataFrame) -> float:
-    """Two short epochs of a small and a large network stand for all the trainings."""
-    start = time.perf_counter()
-    task = task_of(entry.estimator, frame)
-    objective: Any = task.objective()
-    preparing = time.perf_counter() - start
-
-    places = _PLACES if entry.is_tuned else _PLACES[:1]
-    cube = Cube(task.space)
-    configurations = [cube.decode([place] * len(task.space)) for place in places]
-    timed = [_epoch_seconds(task, objective, params) for params in configurations]
-    setting_up, short_epoch, full_epoch = np.mean(timed, axis=0)
-
-    epochs = entry.settings["epochs"]
-    trial_epochs = max(1, _SHARE_OF_A_TRIAL * math.ceil(epochs / _TRIAL_DIVISOR))
-    trial = setting_up + trial_epochs * short_epoch
-    training = setting_up + _SHARE_OF_A_TRAINING * epochs * full_epoch
-    n_finalists = min(1 + entry.n_trials // _TRIALS_FOR_A_FINALIST, _MOST_FINALISTS)
-    n_trainings = n_finalists * _NETWORK_SEEDS + _TRAININGS_AFTER_FINALS
-    return preparing + entry.n_trials * trial + n_trainings * training
-
-
-def _epoch_seconds(task: Task, objective: Any, params: Params) -> list[float]:
-    """The time to set up a training, that of a trial's epoch, and of a full one."""
-    member = objective.member(params | {"epochs": 2 * _TRIAL_DIVISOR})
+    """The best of a few trials is trained and refitted once, and stands for all."""
     moments = [time.perf_counter()]
-    training, validation = objective.folds[-1].examples(member)
-    stages = task.family.stages(member.params, training, validation, 0, quick=True)
-    moments += [time.perf_counter() for _ in itertools.islice(stages, 2)]
-    first, second = np.diff(moments)
-    n_windows = len(training.y)
-    growth = min(n_windows, FULL_EPOCH_SIZE) / min(n_windows, task.family.trial_rows)
-    return [max(0, first - second), second, growth * second]
+    task = task_of(_with_few_trials(entry, _PILOT_TRIALS), frame)
+    objective: Any = task.objective()
+    study = task.search.run(objective, task.space)
+    moments.append(time.perf_counter())
+
+    member = objective.member(ranking(study)[0].params)
+    settled = objective.final(member).settled
+    moments.append(time.perf_counter())
+
+    member = replace(member, params=member.params | settled)
+    fit_member(member, objective.folds[-1].training)
+    moments.append(time.perf_counter())
+
+    search, final, refit = np.diff(moments)
+    search += _SHARE_OF_A_TRIAL * _other_trials(entry, study)
+    n_finals = np.interp(entry.n_trials, *_FINALS_BY_TRIALS)
+    return search + n_finals * final + _REFITS * refit
 
 
 def in_words(seconds: float) -> str:
