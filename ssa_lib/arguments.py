@@ -108,7 +108,7 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
 
 
 def _add_shared(command: argparse.ArgumentParser) -> None:
-    """What `forecast` and `sensor` both take."""
+    """What every command that writes a report takes."""
     add = command.add_argument
     add(
         "file",
@@ -124,14 +124,12 @@ def _add_shared(command: argparse.ArgumentParser) -> None:
         metavar="N",
         help="trials of the search (default: 40; for a sensor, 60)",
     )
-    add("--optimizer", help="guided (default), ssa, issa, woa, pso, random or tpe")
-    add("--seed", type=int, metavar="N", help="default: 0")
     add(
         "--jobs",
         type=int,
         dest="n_jobs",
         metavar="N",
-        help="workers (default: one a core, up to 4)",
+        help="workers (default: one a core; for one search, up to 4)",
     )
     add(
         "--out",
@@ -140,6 +138,13 @@ def _add_shared(command: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where the files go (default: results)",
     )
+    _add_reading(command)
+
+
+def _add_one_search(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--optimizer", help="guided (default), ssa, issa, woa, pso, random or tpe")
+    add("--seed", type=int, metavar="N", help="default: 0")
     add(
         "--timeout",
         type=float,
@@ -152,7 +157,6 @@ def _add_shared(command: argparse.ArgumentParser) -> None:
         metavar="DB",
         help="a log to resume the search from",
     )
-    _add_reading(command)
 
 
 def _add_course(command: argparse.ArgumentParser) -> None:
@@ -190,7 +194,8 @@ def _add_schedule(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_forecast(command: argparse.ArgumentParser) -> None:
+def _add_forecasting(command: argparse.ArgumentParser) -> None:
+    """What `forecast` and `experiment` both take."""
     add = command.add_argument
     add("--target", metavar="COL", help="the column to forecast")
     add(
@@ -214,11 +219,6 @@ def _add_forecast(command: argparse.ArgumentParser) -> None:
         metavar=("LOW", "HIGH"),
         help="the lowest and highest possible values; -inf or inf for none",
     )
-    _add_quantiles(command)
-    add(
-        "--network",
-        help="lstm, cnn-lstm, gru, bilstm or attention, in place of the blend",
-    )
     add("--layers", type=int, choices=[1, 2])
     add(
         "--recipe", choices=["corrected", "plain"], help="plain is the published recipe"
@@ -240,6 +240,39 @@ def _add_forecast(command: argparse.ArgumentParser) -> None:
     _add_shared(command)
 
 
+def _add_forecast(command: argparse.ArgumentParser) -> None:
+    _add_forecasting(command)
+    _add_quantiles(command)
+    command.add_argument(
+        "--network",
+        help="lstm, cnn-lstm, gru, bilstm or attention, in place of the blend",
+    )
+    _add_one_search(command)
+
+
+def _add_experiment(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--models",
+        action="extend",
+        nargs="+",
+        metavar="NAME",
+        help="such as ISSA-CNN-LSTM, ISSA-CNN-LSTM-no-cauchy, WOA-GRU or blend; with "
+        "no optimiser in front, as in LSTM or boosting, a model is untuned. The others "
+        "are compared with the first (default: three tuned CNN-LSTMs, an untuned one, "
+        "and boosting)",
+    )
+    add("--seeds", type=int, metavar="N", help="runs of every model (default: 7)")
+    add("--birds", type=int, metavar="N", help="of every flock (default: by --trials)")
+    _add_forecasting(command)
+    add(
+        "--storage",
+        type=_absolute,
+        metavar="DIR",
+        help="the finished runs, to resume from (default: runs, inside --out)",
+    )
+
+
 def _add_sensor(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--target", nargs="+", metavar="COL", help="the columns to estimate")
@@ -255,6 +288,7 @@ def _add_sensor(command: argparse.ArgumentParser) -> None:
     )
     _add_laboratory(command)
     _add_shared(command)
+    _add_one_search(command)
 
 
 def _add_laboratory(command: argparse.ArgumentParser) -> None:
@@ -304,6 +338,7 @@ def parser() -> argparse.ArgumentParser:
     _add_course(add("course", help="copy the lessons to a folder and open JupyterLab"))
     _add_forecast(add("forecast", help="tune a forecaster and write its report"))
     _add_sensor(add("sensor", help="tune a soft sensor and write its report"))
+    _add_experiment(add("experiment", help="compare several forecasters, for a thesis"))
     _add_predict(add("predict", help="print a saved model's predictions, as CSV"))
     _add_update(add("update", help="give a saved model newer rows, and save it again"))
     _add_importance(add("importance", help="rank a saved model's inputs, as CSV"))

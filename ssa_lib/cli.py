@@ -1,4 +1,4 @@
-"""The `ssa-lib` command. `forecast` and `sensor` fill in a template and run it.
+"""The `ssa-lib` command. `forecast`, `sensor` and `experiment` each run a template.
 
 Each command imports what it needs, so that `--help` answers at once.
 """
@@ -60,6 +60,14 @@ def _ask_for_target(file: str, reading: dict[str, Any]) -> None:
     raise InputError(f"--target is missing: name one of {choices}.")
 
 
+def _take_experiment(options: dict[str, Any], out: Path) -> dict[str, Any]:
+    """The template itself writes to a scratch folder, where runs would be lost."""
+    if "birds" in options:
+        options["options"] = {"n_birds": options.pop("birds")}
+    usual = {"storage": str(out.absolute() / "runs")}
+    return usual | take(options, ["models", "seeds", "n_jobs", "storage"])
+
+
 def _report(
     template: str,
     reading: dict[str, Any],
@@ -70,6 +78,8 @@ def _report(
     from ssa_lib.reports import write_report
 
     settings = take(options, _MAIN_SETTINGS)
+    if template == "experiment":
+        settings |= _take_experiment(options, out)
     if "bounds" in options:  # a notebook has no way to write inf as a plain value
         bounds = options["bounds"]
         options["bounds"] = [None if math.isinf(each) else each for each in bounds]

@@ -142,6 +142,17 @@ def test_too_few_seeds_are_called_so(n_seeds, whom):
     assert result.scores.loc["Persistence", "verdict"] == "unclear"
 
 
+def test_mape_is_doubted_when_the_values_change_sign():
+    result = experiment({"ours": scaled(SPREAD)}, actual=-1.0)
+    assert "MAPE means little" in result.verdict()
+
+
+def test_tiny_errors_keep_their_figures():
+    errors = {name: scaled(2e-5 * SPREAD) for name in "abcd"}
+    cells = experiment(errors).tables()[0].cells
+    assert cells.loc["a", "RMSE (in 1e-5)"] == "2.060 ± 0.043"
+
+
 def test_an_ablation_that_changes_nothing_is_called_so():
     result = experiment({"ours": scaled(SPREAD), "copy": scaled(SPREAD)})
     assert "copy gave exactly the results of ours" in result.verdict()
@@ -218,3 +229,4 @@ def test_the_latex_compiles(tmp_path):
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "page.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
+    assert "Overfull" not in run.stdout

@@ -14,6 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 import ssa_lib as ssa
+from ssa_lib.cli import main
 from ssa_lib.experiments import running
 from ssa_lib.experiments.entries import MODEL_SETTINGS, checked_entries
 from ssa_lib.experiments.fingerprints import checksum
@@ -99,6 +100,9 @@ def test_different_windows_are_scored_on_the_same_values():
         (lstm(epochs=2), "epochs=1 and b epochs=2: budgets must be equal"),
         (lstm(horizon=3), "the same horizon"),
         (lstm(split=(0.6, 0.2, 0.2)), "the same split"),
+        (lstm(gap=1), "the same gap"),
+        (lstm(issued_at="09:00"), "the same issued_at"),
+        (lstm(test_from="2024-01-11"), "the same test_from"),
         (lstm(timeout=5), "timeout=5"),
         (lstm(options={"n_trials": 9}), "overrule"),
         (lstm(inputs=["wind"]), "^b: .*wind"),
@@ -262,6 +266,7 @@ def test_short_names():
     assert (bilstm.network, bilstm.n_trials, bilstm.recipe) == ("bilstm", 1, "plain")
     assert (boosting.network, boosting.regressor) == (None, "boosting")
     assert (blend.network, blend.recipe, blend.n_trials) == (None, "corrected", 40)
+    assert ssa.contestants(like, ["random-lstm"])["random-lstm"].options is None
     for wrong in (["ssa-lstm-no-tent"], ["xgboost"], ["lstm", "LSTM"], "lstm"):
         with pytest.raises(ssa.InputError):
             ssa.contestants(like, wrong)
@@ -286,4 +291,29 @@ def test_the_methods_follow_the_settings():
         "once, with the seed 5",
     ]:
         assert words in result.methods()
+    assert "The series is short" not in result.verdict()
     assert "Too few trials: the search of issa-lstm-no-tent" in result.verdict()
+
+
+def test_the_command_runs_a_morning_task_and_resumes(tmp_path, fits, capsys):
+    file = tmp_path / "load.csv"
+    hourly(900)[["load"]].to_csv(file)
+    out = tmp_path / "thesis"
+    command = ["experiment", str(file), "--target", "load", "--out", str(out)]
+    command += ["--models", "SSA-linear", "--trials", "2", "--birds", "6"]
+    command += ["--horizon", "3", "--gap", "2", "--issued-at", "09:00"]
+    command += ["--test-from", "2024-02-01", "--seeds", "1", "--jobs", "1"]
+    assert main(command) == 0
+    assert "SSA-linear had a mean test RMSE" in capsys.readouterr().out
+    times = pd.read_csv(out / "predictions.csv", parse_dates=["time"])["time"]
+    assert set(times.dt.hour) == {11, 12, 13}
+    assert times.min() == pd.Timestamp("2024-02-01 11:00")
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "The series is short: only 21 values" in page
+    for words in ["gap of 2 steps", "issued at 09:00", "from 2024-02-01", "6 birds"]:
+        assert words in page
+
+    (out / "report.html").unlink()
+    assert main(command) == 0
+    assert fits == [("SSA-linear", 0)]
+    assert (out / "report.html").is_file()

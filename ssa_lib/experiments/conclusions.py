@@ -10,6 +10,7 @@ from ssa_lib.evaluation import varies
 from ssa_lib.experiments.entries import Entry
 from ssa_lib.experiments.runs import Run
 from ssa_lib.experiments.significance import beyond_reach
+from ssa_lib.forecasting.backtest import cautions
 from ssa_lib.optimizers import make_optimizer
 from ssa_lib.optimizers.base import counted
 from ssa_lib.pipeline.verdict import SIGNIFICANCE
@@ -97,3 +98,13 @@ def _ends_in_first_iteration(entry: Entry) -> bool:
         return False
     flock: Any = make_optimizer(name, [(0, 1)], entry.n_trials, 0, **entry.own_options)
     return flock.affordable_iterations() < 1
+
+
+def on_the_test_part(test: pd.DataFrame, entry: Entry) -> list[str]:
+    """Whether it is short, or percentages make no sense, as for degrees Celsius."""
+    sentences = []
+    if entry.is_forecaster:
+        sentences += cautions(test, entry.settings["gap"] + entry.settings["horizon"])
+    if test["actual"].min() < 0 < test["actual"].max():
+        sentences.append("The test values change sign, so MAPE means little.")
+    return sentences

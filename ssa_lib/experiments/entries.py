@@ -92,7 +92,8 @@ class Entry:
     def model_checksum(self) -> str:
         """The same for entries that differ only in their optimiser."""
         settings = self.settings
-        return checksum([settings[key] for key in MODEL_SETTINGS if key in settings])
+        model = [settings[key] for key in MODEL_SETTINGS if key in settings]
+        return checksum([model, self.n_trials])
 
 
 def task_of(estimator: Any, frame: pd.DataFrame) -> ForecastTask | SensorTask:

@@ -39,9 +39,11 @@ def _table(table: Table, label: str) -> str:
     lines = [
         r"\begin{table}[htbp]",
         r"  \centering\footnotesize",
+        r"  \setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.25}",
         rf"  \caption{{{_escape(table.caption)}}}",
         rf"  \label{{tab:{label}}}",
-        rf"  \begin{{tabular}}{{l{'r' * table.cells.shape[1]}}}",
+        r"  \smallskip",
+        rf"  \begin{{tabular}}{{@{{}}l{'r' * table.cells.shape[1]}@{{}}}}",
         r"    \hline",
         _row(list(cells.columns)),
         r"    \hline",

@@ -22,9 +22,9 @@ from ssa_lib.search.strategy import Strategy
 # These have a sentence of their own, or change no score. Any other setting is listed
 # if it is not the default, so that a new one cannot be forgotten here.
 _NOT_LISTED = (
-    *("target", "horizon", "gap", "issued_at", "split", "group", "inputs", "known"),
+    *("target", "horizon", "gap", "issued_at", "test_from", "split", "group"),
     *("network", "regressor", "model", "space", "epochs", "recipe", "layers"),
-    *("coverage", "quantiles", *SEARCH_SETTINGS),
+    *("inputs", "known", "coverage", "quantiles", *SEARCH_SETTINGS),
 )
 _RECIPES = {
     "plain": "it mapped scaled levels to scaled levels, as in the published recipe",
@@ -74,14 +74,17 @@ def _target(entry: Entry) -> str:
 def _forecast_task(entry: Entry) -> list[str]:
     settings = entry.settings
     horizon = counted(settings["horizon"], "step")
-    sentences = [f"The task was to forecast the next {horizon} of {_target(entry)}."]
-    if gap := settings.get("gap"):
+    ahead = "step" if settings["horizon"] == 1 else horizon
+    sentences = [f"The task was to forecast the next {ahead} of {_target(entry)}."]
+    if gap := settings["gap"]:
         sentences = [
             f"The task was to forecast {horizon} of {_target(entry)}, after a gap of "
             f"{counted(gap, 'step')} from the last reading."
         ]
     sentences.append(f"The step was {entry.data.step}.")
-    if (issued_at := settings.get("issued_at")) is None:
+    if (test_from := settings["test_from"]) is not None:
+        sentences.append(f"The forecasts were tested from {test_from} on.")
+    if (issued_at := settings["issued_at"]) is None:
         return [*sentences, "A forecast was issued after every reading."]
     return [*sentences, f"Only the forecasts issued at {issued_at} were scored."]
 
@@ -202,7 +205,8 @@ def _reading(entry: Entry) -> str:
         return f"read {_columns(entry.data.inputs)}."
     sentence = f"read the past of {_columns([entry.data.target, *entry.data.inputs])}"
     if entry.data.known:
-        sentence += f", and the past and coming values of {_columns(entry.data.known)}"
+        known = _columns(entry.data.known)
+        sentence += f", and the coming values of {known} as they stand in the table"
     return f"{sentence}; {_RECIPES[entry.settings['recipe']]}."
 
 
@@ -257,8 +261,8 @@ def scoring(seeds: list[int], values: Aligned, n_near_zero: int) -> str:
         )
     if n_near_zero:
         sentences.append(
-            f"MAPE leaves out the {n_near_zero:,} values that were within 5% of zero, "
-            "as a share of the mean size."
+            f"MAPE leaves out the {n_near_zero:,} values whose size was under 5% of "
+            "the mean size."
         )
     return " ".join(sentences)
 

@@ -67,6 +67,7 @@ class Experiment:
         self.warnings = [
             *conclusions.too_few_seeds(rmse, list(runs), reference, families),
             *conclusions.too_few_trials(entries),
+            *conclusions.on_the_test_part(self._values.test, entries[0]),
             *conclusions.doubts(runs, rmse, reference),
         ]
 

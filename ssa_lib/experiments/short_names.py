@@ -14,6 +14,7 @@ from ssa_lib.optimizers.issa import PARTS
 from ssa_lib.pipeline.estimator import Estimator
 
 _BLEND = "blend"
+_WITHOUT_A_FLOCK = ("random", "tpe")
 _MODELS = [*FAMILIES, _BLEND]
 _SHORT_NAME = re.compile(
     f"((?P<optimizer>{'|'.join(OPTIMIZERS)})-)?"
@@ -64,12 +65,13 @@ def _settings(like: Any, name: str) -> dict[str, Any]:
         settings["optimizer"] = found["optimizer"]
     elif found["model"] != _BLEND:
         settings["n_trials"] = 1
+    options = dict(like.options or {})
+    if found["optimizer"] in _WITHOUT_A_FLOCK:
+        options.pop("n_birds", None)
     if found["part"]:
-        options = dict(like.options or {})
         parts = options.get("parts", PARTS)
         options["parts"] = [part for part in parts if part != found["part"]]
-        settings["options"] = options
-    return settings
+    return settings | {"options": options or None}
 
 
 def _model_settings(like: Estimator, model: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ METRICS = {"mae": "MAE", "rmse": "RMSE", "mape": "MAPE (%)", "r2": "R²"}
 _NO_VALUE = "–"
 _MINUS = "−"
 _FIGURES = 4  # significant ones, of a column's median
+_WRITTEN_IN_FULL = range(-2, 7)  # powers of ten; others would not fit across a page
 _SMALLEST_P_SHOWN = 0.001
 
 
@@ -24,9 +25,7 @@ class Table(NamedTuple):
 
 def score_table(scores: pd.DataFrame, n_seeds: int, n_values: int) -> Table:
     """Mean ± SD of each metric."""
-    cells = {
-        heading: _mean_and_sd(scores, metric) for metric, heading in METRICS.items()
-    }
+    cells = dict(_mean_and_sd(scores, metric) for metric in METRICS)
     summary = f"mean ± standard deviation over {counted(n_seeds, 'seed')}"
     if n_seeds == 1:
         summary = "one seed, so no standard deviation"
@@ -62,16 +61,22 @@ def _labels(scores: pd.DataFrame) -> pd.Index:
     return pd.Index(labels, name="Model")
 
 
-def _mean_and_sd(scores: pd.DataFrame, metric: str) -> list[str]:
-    """A column has one number of decimals, so that it can be read downwards."""
-    usual = scores[metric].abs().median()
+def _mean_and_sd(scores: pd.DataFrame, metric: str) -> tuple[str, list[str]]:
+    """A heading, and cells with one number of decimals, to be read downwards."""
+    heading = METRICS[metric]
+    numbers = scores[[metric, f"{metric}_sd"]]
+    usual = scores[metric].abs().dropna().median()
     magnitude = math.floor(math.log10(usual)) if 0 < usual < math.inf else 0
+    if magnitude not in _WRITTEN_IN_FULL:
+        heading += f" (in 1e{magnitude})"
+        numbers = numbers / 10.0**magnitude
+        magnitude = 0
     form = f".{max(0, _FIGURES - 1 - magnitude)}f"
     cells = []
-    for mean, sd in zip(scores[metric], scores[f"{metric}_sd"], strict=True):
+    for mean, sd in numbers.to_numpy():
         spread = f" ± {sd:{form}}" if sd > 0 else ""
         cells.append(_number(mean, form) + spread)
-    return cells
+    return heading, cells
 
 
 def _number(value: float, form: str) -> str:
