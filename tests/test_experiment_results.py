@@ -17,7 +17,7 @@ from statsmodels.stats.multitest import multipletests
 import ssa_lib as ssa
 from ssa_lib.evaluation import holm, smallest_p_value
 from ssa_lib.experiments.entries import FORECAST_BASELINES, checked_entries
-from ssa_lib.experiments.figures import end_to_end
+from ssa_lib.experiments.figures import end_to_end, with_breaks
 from ssa_lib.experiments.latex import latex
 from ssa_lib.experiments.runs import Run
 from ssa_lib.saving import TEMPLATE_FILES
@@ -171,6 +171,11 @@ def test_forecasts_are_laid_end_to_end():
     origins = np.repeat(np.arange(7), 3)
     test = pd.DataFrame({"origin": origins, "time": origins + np.tile([1, 2, 3], 7)})
     assert end_to_end(test)["time"].tolist() == list(range(1, 10))
+
+
+def test_no_line_is_drawn_across_a_gap():
+    rows = pd.DataFrame({"time": [1, 2, 3, 9, 10], "actual": 1.0})
+    assert with_breaks(rows)["actual"].isna().tolist() == [0, 0, 0, 1, 0, 0]
 
 
 @pytest.fixture(scope="module")

@@ -309,7 +309,7 @@ def test_the_command_runs_a_morning_task_and_resumes(tmp_path, fits, capsys):
     assert set(times.dt.hour) == {11, 12, 13}
     assert times.min() == pd.Timestamp("2024-02-01 11:00")
     page = (out / "report.html").read_text(encoding="utf-8")
-    assert "The series is short: only 21 values" in page
+    assert f"The series is short: only {len(times)} values" in page
     for words in ["gap of 2 steps", "issued at 09:00", "from 2024-02-01", "6 birds"]:
         assert words in page
 

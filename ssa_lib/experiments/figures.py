@@ -23,6 +23,7 @@ _LABEL_HEIGHT = 0.6
 _TITLE_LETTERS = 66  # that fit across the page
 _LINE_STYLES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))  # for black and white
 _MOST_TIMES = 168  # a week of hours; more could not be told apart
+_GAP = 1.5  # usual steps; months differ by less
 _MOST_POINTS = 1500  # in a panel: each is an object in a vector file
 _START = 0.2  # of a search
 _HEADROOM = 2  # the height of the axis, over that of the curves after the start
@@ -140,11 +141,21 @@ def end_to_end(test: pd.DataFrame) -> pd.DataFrame:
     return test[test["origin"].isin(origins)]
 
 
+def with_breaks(rows: pd.DataFrame) -> pd.DataFrame:
+    """A blank row in each gap of the times, so that no line is drawn across it."""
+    steps = rows["time"].diff()
+    after_a_gap = rows.loc[steps > _GAP * steps.median(), ["time"]]
+    return pd.concat([after_a_gap, rows]).sort_values("time", kind="stable")
+
+
 def _predictions(
     test: pd.DataFrame, names: list[str], target: Any, which: str
 ) -> Picture:
     is_forecast = "origin" in test
     shown = (end_to_end(test) if is_forecast else test).head(_MOST_TIMES)
+    caption = f"The first {len(shown):,} test values. {which}"
+    if is_forecast:
+        shown = with_breaks(shown)
     x = shown["time"] if is_forecast else np.arange(1, len(shown) + 1)
     if isinstance(x.dtype, pd.DatetimeTZDtype):
         x = pd.DatetimeIndex(x).tz_localize(None)  # or the axis would be in UTC
@@ -156,7 +167,6 @@ def _predictions(
         ax.lines, ["Actual", "Predicted"], loc="outside upper right", ncols=2
     ).set_frame_on(False)
     _label(figure, "Time" if is_forecast else "Test row", literal(target))
-    caption = f"The first {len(shown):,} test values. {which}"
     if is_forecast and test["step"].nunique() > 1:
         caption += " Whole forecasts are laid end to end."
     alt = f"For each model, lines of the actual and the predicted {target}."

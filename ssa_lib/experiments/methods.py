@@ -202,8 +202,10 @@ def _search(entry: Entry) -> str:
 def _reading(entry: Entry) -> str:
     """A sentence without its subject."""
     if not entry.is_forecaster:
-        return f"read {_columns(entry.data.inputs)}."
-    sentence = f"read the past of {_columns([entry.data.target, *entry.data.inputs])}"
+        return f"was given {_columns(entry.data.inputs)}."
+    sentence = (
+        f"was given the past of {_columns([entry.data.target, *entry.data.inputs])}"
+    )
     if entry.data.known:
         known = _columns(entry.data.known)
         sentence += f", and the coming values of {known} as they stand in the table"
