@@ -158,7 +158,7 @@ def test_a_forecast_far_from_all_recent_readings_is_brought_back():
     guard = Guard(np.ones(3), 2 * np.ones(3), rests=False, corrects=True)
     forecasts, doubt = guard.apply(np.array([[95.0, 20, 200]]), present)
     assert forecasts.tolist() == [[95, 90, 113]]
-    np.testing.assert_allclose(WIDENING * doubt, [[0, 70, 87]])
+    np.testing.assert_allclose(WIDENING * doubt, [[10, 70, 87]])
 
 
 def promotion(first_day):
@@ -603,3 +603,47 @@ def test_six_hourly_rows_stay_at_their_local_hours_through_a_clock_change():
     np.testing.assert_allclose(
         model.predict(frame)["forecast"], office(times[:4]), atol=4
     )
+
+
+def promotions(seed, last_days):
+    """Flags on one day in twelve, and on the last days."""
+    flags = np.random.default_rng(seed).random(500) < 1 / 12
+    flags[-7:] = np.arange(7) >= 7 - last_days
+    return flags
+
+
+@pytest.mark.parametrize(("factor", "day"), [(4, 390), (4, 440), (0.3, 390)])
+def test_after_a_shift_a_promotion_may_multiply(factor, day):
+    flags = promotions(11, last_days=3)
+    level = np.where(np.arange(500) > day, 50 * factor, 50)
+    y = level * (1 + 1.5 * flags) * (1 + 0.02 * noise(500))
+    forecast = with_known(y, 7, flags * 1.0)[-3:]
+    assert (forecast["lower"] < y[-3:]).all() and (y[-3:] < forecast["upper"]).all()
+
+
+def test_a_promotion_that_multiplies_is_not_cut_down_to_one_that_adds():
+    days = np.arange(500)
+    flags = days % 100 >= 97
+    y = np.where(days > 430, 250, 50) * (1 + 1.5 * flags) * (1 + 0.02 * noise(500))
+    forecast = with_known(y, 7, flags * 1.0)["forecast"]
+    np.testing.assert_allclose(forecast, y[-7:], rtol=0.2)
+
+
+@pytest.mark.parametrize("met_before", [True, False])
+def test_a_promotion_does_not_open_a_shop_on_its_closing_day(met_before):
+    is_open = np.arange(500) % 7 != 6
+    flags = promotions(12, last_days=7)
+    flags[:-7] &= is_open[:-7] | met_before
+    y = is_open * (100 + 80 * flags + 3 * noise(500))
+    forecast = with_known(y, 7, flags * 1.0)
+    (closed,) = forecast[~is_open[-7:]].itertuples()
+    assert closed.lower == 0
+    assert (closed.forecast == 0) == met_before
+    np.testing.assert_allclose(forecast["forecast"], y[-7:], atol=90)
+
+
+@pytest.mark.parametrize("rate", [0.3, 1])
+def test_the_interval_of_a_sparse_count_holds_its_zeros(rate):
+    counts = np.random.default_rng(13).poisson(rate, 700).astype(float)
+    backtest = fit(table(counts, "D"), 7, n_trials=9).backtest_
+    assert (backtest["lower"] == 0).mean() > 0.95

@@ -41,6 +41,7 @@ class KnownEffect:
     # For each flag that is seldom raised: its place, usual value and times raised.
     rare: list[tuple[int, float, int]] = field(default_factory=list)
     seen: np.ndarray | None = None  # each input's lowest and highest value
+    level: float | None = None  # of the target without it, while it was large
 
     @classmethod
     def fit(
@@ -86,7 +87,11 @@ class KnownEffect:
             errors = target - effect(known, day)
             errors[measured] = _unexplained(errors[measured], calendar[measured])
             carry_over, *_ = np.linalg.lstsq(errors[rows[:, 1:]], errors[rows[:, 0]])
-        effect.span = float(np.ptp(effect(known, day)))
+        moves = effect(known, day)
+        effect.span = float(np.ptp(moves))
+        moves = (moves - moves.mean())[measured]
+        if moves.any():
+            effect.level = float(np.average(target[measured] - moves, weights=moves**2))
         return effect
 
     def terms(self, known: np.ndarray, day: np.ndarray | None) -> np.ndarray:

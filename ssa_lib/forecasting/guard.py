@@ -5,8 +5,8 @@ yardstick, and there are three rules.
 
 1. If the latest errors are far above the usual ones, the forecast moves towards the
    simple one if that has done clearly better. The interval widens by their excess.
-2. A forecast that lies far from both the simple one and the recent readings is brought
-   back, and the interval widens by as much.
+2. If a forecast lies far from the simple one, the interval widens by the excess. If it
+   lies far from the recent readings too, it is brought back.
 3. While an input is in doubt, the interval widens by the difference that it may make.
 
 A fourth rule is for closed hours and solar nights: at a time of day at which the series
@@ -135,6 +135,8 @@ class Guard:
 
         doubt = np.hypot(surprise, present.doubt)
         doubt += np.abs(steadied - bounded) / WIDENING
+        departure = np.abs(bounded - present.simple) - margin
+        doubt = np.maximum(doubt, departure / WIDENING)
         if not self.corrects:
             return forecasts, doubt + np.abs(forecasts - steadied) / WIDENING
         if not self.rests:

@@ -10,6 +10,7 @@ from ssa_lib.forecasting.intervals import Intervals, Record
 
 Bounds = tuple[float, float]
 NO_BOUNDS = (-np.inf, np.inf)
+_NEAR_THE_FLOOR = 0.1  # of the interval's width
 
 
 def quantile_levels(coverage: float, quantiles: Sequence[float]) -> dict[str, float]:
@@ -92,4 +93,12 @@ class Guarded:
             if level >= levels["upper"]:
                 offset = np.maximum(offset, 0)
             columns[name] = self.within_bounds(forecasts + scale * offset, chosen)
+
+        # Readings pile up on a floor, so to stop just short of it misses them all.
+        floor = self.within_bounds(np.full_like(forecasts, -np.inf), chosen)
+        width = columns["upper"] - columns["lower"]
+        is_near = columns["lower"] - floor < _NEAR_THE_FLOOR * width
+        for name, level in levels.items():
+            if level <= levels["lower"]:
+                columns[name] = np.where(is_near, floor, columns[name])
         return columns
