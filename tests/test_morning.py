@@ -227,3 +227,12 @@ def test_the_whole_job_on_the_command_line(model, tmp_path, monkeypatch, capsys)
     ranked = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert ranked["input"][0] == "holiday"
     assert "holiday" in (tmp_path / "inputs.svg").read_text(encoding="utf-8")
+
+
+def test_fit_predict_refuses_absent_known_values_before_the_search(model):
+    fresh = ssa.Forecaster("load", 24, known=["holiday"], **QUICK | MORNING)
+    with pytest.raises(ssa.InputError, match="'holiday' is declared known"):
+        fresh.fit_predict(FRAME)
+    assert not hasattr(fresh, "study_")
+    forecast = fresh.fit_predict(known_at("2024-01-31 08:00"))
+    pd.testing.assert_frame_equal(forecast, model.predict())

@@ -134,7 +134,7 @@ def learning(n_fits: int) -> list[str]:
         return []
     return [
         f"The backtest learnt as it went: it was fitted {n_fits} times along the test "
-        "part, each time on the rows before, as `update` does."
+        "part, each time on the rows before, as an update does."
     ]
 
 

@@ -133,15 +133,22 @@ class Forecaster(ForecastSettings, Estimator):
         """Search, score and refit. The target is a column of `frame`."""
         require_no_y(y)
         with one_thread():
-            task = self._task(frame)
-            suspicions = task.series.suspicions(task.features.past, task.features.known)
-            for suspicion in suspicions:
-                warnings.warn(suspicion, stacklevel=2)
-            result = steps.run(task)
-            outcome = Outcome(task, result)
-            forecasts = outcome.backtest()
-            fitted = outcome.fitted()
-            del outcome  # or its arrays would add to those of the scores
+            return self._fit(frame, self._task(frame))
+
+    def fit_predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """`fit(frame).predict()`, but any bad input is refused before the search."""
+        with one_thread():
+            return self._fit(frame, self.check(frame)).predict()
+
+    def _fit(self, frame: pd.DataFrame, task: ForecastTask) -> Self:
+        suspicions = task.series.suspicions(task.features.past, task.features.known)
+        for suspicion in suspicions:
+            warnings.warn(suspicion, stacklevel=3)
+        result = steps.run(task)
+        outcome = Outcome(task, result)
+        forecasts = outcome.backtest()
+        fitted = outcome.fitted()
+        del outcome  # or its arrays would add to those of the scores
 
         validation = task.validation_errors(result.selection)
         parts = [fold.held_out for fold in result.test_folds]
