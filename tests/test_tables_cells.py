@@ -13,7 +13,7 @@ from ssa_lib.tables import Encoder, read_table, require_one_series
 
 NAN = np.nan
 ROWS = 120
-HOURS = pd.date_range("2024-01-01", periods=ROWS, freq="h", name="time")
+HOURS = pd.date_range("2024-01-01", periods=ROWS, freq="h", name="time", unit="us")
 
 
 def noise(mean, spread):
@@ -121,7 +121,7 @@ def test_joined_files_keep_a_time_in_parts(read):
     header = "year,month,day,y"
     text = lines(header, ["2024,01,30,1", "2024,01,31,2"])
     frame = read(text + lines(header, ["2024,02,01,3", "2024,02,02,4"]))
-    assert frame.index.equals(pd.date_range("2024-01-30", periods=4))
+    assert frame.index.equals(pd.date_range("2024-01-30", periods=4, unit="us"))
     assert frame.columns.tolist() == ["y"]
 
 

@@ -192,7 +192,8 @@ def test_duplicates_collapse_only_if_they_agree():
     ["2020-01-01 00:10:30", "2021-01-01 00:10:00", "2200-01-01 00:10:00", "1020-01-01"],
 )
 def test_a_misplaced_time_is_named(stamp):
-    frame = series(steps("min").delete(10).insert(10, pd.Timestamp(stamp)))
+    times = steps("min").as_unit("us")  # nanoseconds do not reach back to 1020
+    frame = series(times.delete(10).insert(10, pd.Timestamp(stamp)))
     with pytest.raises(InputError, match=stamp):
         Grid.of(frame).align(frame)
 

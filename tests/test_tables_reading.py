@@ -17,7 +17,7 @@ from ssa_lib.errors import InputError
 from ssa_lib.resources import DATA
 from ssa_lib.tables import Grid, audit, files, load_dataset, read_table, target_column
 
-TIMES = pd.date_range("2020-01-30 06:00", periods=24, freq="6h", name="time")
+TIMES = pd.date_range("2020-01-30 06:00", periods=24, freq="6h", name="time", unit="us")
 NAN = np.nan
 
 
@@ -213,7 +213,11 @@ def test_random_dialects(read, seed):
         rng.integers(1990, 2040), rng.integers(1, 13), rng.integers(13, 29)
     )
     times = pd.date_range(
-        start, periods=rng.integers(8, 260), freq=pick("15min", "h", "D"), name="time"
+        start,
+        periods=rng.integers(8, 260),
+        freq=pick("15min", "h", "D"),
+        name="time",
+        unit="us",
     )
     clean = table(times, names, seed)
     clean.iloc[rng.integers(len(clean), size=2), 1] = NAN
@@ -326,7 +330,9 @@ def test_rows_as_steps(read, text, expected):
     ],
 )
 def test_dates_without_a_clock(read, freq, stamp):
-    clean = table(pd.date_range("2020-01-01", periods=40, freq=freq, name="date"))
+    clean = table(
+        pd.date_range("2020-01-01", periods=40, freq=freq, name="date", unit="us")
+    )
     assert_same(read(written(clean, stamp=stamp)), clean)
 
 
@@ -434,14 +440,18 @@ def test_wavelengths_are_names(read):
 
 
 def test_one_late_row_decides_day_first_for_the_whole_column(read):
-    clean = table(pd.date_range("2020-02-01", "2020-02-13", freq="h", name="time"))
+    clean = table(
+        pd.date_range("2020-02-01", "2020-02-13", freq="h", name="time", unit="us")
+    )
     assert_same(read(written(clean, stamp="%d/%m/%Y %H:%M")), clean)
 
 
 @pytest.mark.parametrize("day", ["2020-03-28", "2020-10-24"])
 def test_daylight_saving(read, day):
     clean = table(
-        pd.date_range(day, periods=48, freq="h", tz="Europe/Berlin", name="time")
+        pd.date_range(
+            day, periods=48, freq="h", tz="Europe/Berlin", name="time", unit="us"
+        )
     )
     assert_same(
         read(written(clean, stamp="%Y-%m-%dT%H:%M:%S%z")), clean.tz_convert("UTC")
@@ -617,7 +627,9 @@ def test_workbook_with_date_and_clock_cells(tmp_path):
         [day, timedelta(hours=24), 2.345, "1.234,5"],
     ]
     frame = read_table(save_workbook(tmp_path / "book.xlsx", {"s": rows}))
-    times = pd.date_range("2020-01-01 23:00", periods=2, freq="h", name="time")
+    times = pd.date_range(
+        "2020-01-01 23:00", periods=2, freq="h", name="time", unit="us"
+    )
     assert_same(frame, pd.DataFrame({"y": [1.234, 2.345], "z": [0.5, 1234.5]}, times))
 
 
@@ -653,10 +665,10 @@ def test_workbook_is_refused_before_it_is_unpacked(tmp_path, monkeypatch, sheet,
 @pytest.mark.parametrize("name", sorted(file.stem for file in DATA.glob("*.csv")))
 def test_bundled_data_is_what_pandas_reads(name):
     frame = load_dataset(name)
-    options = {}
+    plain = pd.read_csv(DATA / f"{name}.csv")
     if isinstance(frame.index, pd.DatetimeIndex):
-        options = {"index_col": 0, "parse_dates": True}
-    assert_same(frame, pd.read_csv(DATA / f"{name}.csv", **options))
+        plain.index = pd.DatetimeIndex(plain.pop(plain.columns[0])).as_unit("us")
+    assert_same(frame, plain)
     assert frame.attrs["repairs"] == []
 
 

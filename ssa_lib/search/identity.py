@@ -15,23 +15,26 @@ import pandas as pd
 from ssa_lib.search.attempt import Objective
 from ssa_lib.search.space import Space
 
+# Under each name, the texts that a stored log may hold. A new log takes the first.
+Identity = dict[str, list[str]]
+
 _TABLES = (np.ndarray, pd.DataFrame, pd.Series)
 _CHECKSUM_DIGITS = 12  # enough to tell tables apart, and few enough for a message
 
 
 def identity(
     objective: Objective, space: Space, data: Mapping[str, Any] | None, **settings: Any
-) -> dict[str, str]:
+) -> Identity:
     """The data, parameters and settings of a search, each as text under its name."""
     if data is None:
         data = tables_used_by(objective)
     entries = {}
     for name, value in data.items():
-        entries[f"data {name!r}"] = _fingerprint(value)
+        entries[f"data {name!r}"] = _fingerprints(value)
     for name, distribution in space.items():
-        entries[f"parameter {name!r}"] = repr(distribution)
+        entries[f"parameter {name!r}"] = [repr(distribution)]
     for name, value in settings.items():
-        entries[name] = repr(value)
+        entries[name] = [repr(value)]
     return entries
 
 
@@ -63,13 +66,34 @@ def _values_named_by(objective: Any) -> Mapping[str, Any]:
     return getattr(owner, "__dict__", {})
 
 
-def _fingerprint(value: Any) -> str:
+def _in_microseconds(rows: pd.DataFrame) -> pd.DataFrame:
+    """A copy with all its times and durations in that unit."""
+    rows = rows.copy()
+    if isinstance(rows.index, pd.DatetimeIndex | pd.TimedeltaIndex):
+        rows.index = rows.index.as_unit("us")
+    for place, (_, column) in enumerate(rows.items()):
+        if column.dtype.kind in "mM":
+            rows.isetitem(place, column.dt.as_unit("us"))
+    return rows
+
+
+def _checksum(rows: pd.DataFrame) -> str:
+    row_hashes = pd.util.hash_pandas_object(rows).to_numpy()
+    return hashlib.sha256(row_hashes.tobytes()).hexdigest()[:_CHECKSUM_DIGITS]
+
+
+def _fingerprints(value: Any) -> list[str]:
+    """A table's first is the same on pandas 2 and 3, whose units of time differ.
+
+    Its second, in the table's own units, is what a log of 0.1.0 holds.
+    """
     if not isinstance(value, _TABLES):
-        return repr(value)
+        return [repr(value)]
     if isinstance(value, np.ndarray):
         rows = pd.DataFrame(np.atleast_2d(value).reshape(value.size, 1))
     else:
         rows = pd.DataFrame(value)
-    row_hashes = pd.util.hash_pandas_object(rows).to_numpy()
-    checksum = hashlib.sha256(row_hashes.tobytes()).hexdigest()[:_CHECKSUM_DIGITS]
-    return f"a table of shape {value.shape} with checksum {checksum}"
+    checksums = map(_checksum, [_in_microseconds(rows), rows])
+    return [
+        f"a table of shape {value.shape} with checksum {each}" for each in checksums
+    ]

@@ -16,6 +16,7 @@ from ssa_lib.search.choices import (
     translate,
     translate_params,
 )
+from ssa_lib.search.identity import Identity
 from ssa_lib.search.space import Space, extremes
 from ssa_lib.search.storage import Storage, open_storage
 
@@ -65,7 +66,7 @@ class TrialLog:
         self._database: RDBStorage | None = None
         self.study = new_study(n_objectives, self._memory)
 
-    def mirror(self, storage: Storage, identity: dict[str, str]) -> None:
+    def mirror(self, storage: Storage, identity: Identity) -> None:
         """Store the log from now on, and take over the trials already stored."""
         self._stored_space = storable_space(self.space)
         self._database = open_storage(storage)
@@ -121,21 +122,22 @@ class TrialLog:
         return study
 
 
-def _claim(stored: optuna.Study, storage: Storage, identity: dict[str, str]) -> None:
+def _claim(stored: optuna.Study, storage: Storage, identity: Identity) -> None:
     """Mark a new log as this search's, and refuse the log of another."""
+    own = {name: texts[0] for name, texts in identity.items()}
     if "ssa_lib" not in stored.user_attrs:
-        stored.set_user_attr("ssa_lib", {"format": FORMAT, "identity": identity})
+        stored.set_user_attr("ssa_lib", {"format": FORMAT, "identity": own})
     header = stored.user_attrs["ssa_lib"]
     if header["format"] > FORMAT:
         raise InputError(
             f"{storage} has log format {header['format']}, newer than {FORMAT}: "
             "upgrade ssa-lib."
         )
-    stored_identity = _migrated(header["identity"], identity)
-    for name in stored_identity | identity:
+    stored_identity = _migrated(header["identity"], own)
+    for name in stored_identity | own:
         was = stored_identity.get(name, "absent")
-        now = identity.get(name, "absent")
-        if was != now:
+        now = own.get(name, "absent")
+        if was not in identity.get(name, [now]):
             raise InputError(
                 f"{storage} holds another search: {name} was {was} and is now {now}. "
                 "Restore it, or store this search in a new file."

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import columns_of_kind
+from ssa_lib.tables.columns import as_text, blanked, columns_of_kind
 from ssa_lib.tables.labels import MAX_CATEGORIES, names_labels
 from ssa_lib.tables.numbers import as_float
 from ssa_lib.tables.precedent import Precedent
@@ -179,9 +179,9 @@ def blank_marks(
         # A number waits for `blank_codes`: 0 may also be the hour in a time.
         words = [mark for mark in missing.get(name, []) if np.isnan(as_float(mark))]
         for mark in words:
-            marked = frame[name].astype(str).str.strip() == str(mark)
+            marked = as_text(frame[name]).str.strip() == str(mark)
             if marked.any():
-                frame[name] = frame[name].mask(marked)
+                frame[name] = blanked(frame[name], marked)
                 finding = f"missing-value code {mark}"
                 repairs.append((name, finding, int(marked.sum()), "read as missing"))
     return frame

@@ -49,6 +49,23 @@ def columns_of_kind(frame: pd.DataFrame, kinds: str) -> pd.Index:
     return frame.columns[[dtype.kind in kinds for dtype in frame.dtypes]]
 
 
+def holds_text(column: pd.Series) -> bool:
+    """Whether every cell that is not missing is text."""
+    return pd.api.types.infer_dtype(column) == "string"
+
+
+def blanked(column: pd.Series, cells: pd.Series) -> pd.Series:
+    """Text without these cells. In pandas 2, `mask` may change the type, and warns."""
+    column = column.copy()
+    column[cells] = np.nan
+    return column
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """The cells as text, and missing ones as NaN, which pandas 2 would write "nan"."""
+    return blanked(column.astype(str), column.isna())
+
+
 def distinct_cells(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Each row's place among the distinct cells, or -1 if missing; and those cells."""
     if column.dtype.kind != "O" or column.dtype == "category":
@@ -83,7 +100,7 @@ def split_numbers(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
             codes = column.array.codes
             cells = np.asarray(column.array.categories, object)
         else:
-            codes, cells = distinct_cells(column.astype(str) if holds_times else column)
+            codes, cells = distinct_cells(as_text(column) if holds_times else column)
         parsed = pd.to_numeric(cells, errors="coerce")
         # A missing cell has the code -1, which picks the NaN at the end.
         values = np.append(parsed.astype(float), np.nan)[codes]

@@ -115,5 +115,5 @@ def keep_rows(
         if not kept.all():
             finding = f"rows with another label than {label!r}"
             repairs.append((column.name, finding, int((~kept).sum()), "skipped"))
-        frame = frame[kept]
+        frame = frame[kept].copy()
     return frame

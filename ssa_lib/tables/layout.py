@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import bare_name, columns_of_kind, distinct_cells
+from ssa_lib.tables.columns import as_text, bare_name, columns_of_kind, distinct_cells
 from ssa_lib.tables.header import NoTable, column_names, find_header, lacks_first_name
 from ssa_lib.tables.joined import match_headers
 from ssa_lib.tables.labels import is_plain, may_be_labels
@@ -160,10 +160,10 @@ def _spelt_columns(
 def _numbers_or_text(column: pd.Series, labelled: bool) -> pd.Series:
     """Whole numbers if no spelling is lost by that, and otherwise text."""
     if labelled or not all(map(is_plain, column.iloc[:1].dropna())):
-        return column.astype(str)
+        return as_text(column)
     codes, cells = distinct_cells(column)
     if (codes < 0).any() or not all(map(is_plain, cells)):
-        return column.astype(str)
+        return as_text(column)
     return pd.Series(cells.astype("int64")[codes], column.index)
 
 

@@ -204,7 +204,7 @@ def _words(cells: list[str], codes: np.ndarray) -> ExtensionArray:
     flags = [_FLAGS.get(cell.lower()) for cell in cells]
     if None not in flags:
         return pd.Series(np.array(flags, object)[codes]).infer_objects().array
-    return pd.array([cell or np.nan for cell in cells], "str").take(codes)
+    return pd.Series([cell or np.nan for cell in cells]).array.take(codes)
 
 
 def _numbers(
@@ -221,11 +221,13 @@ def _numbers(
     stray = {cell for cell in compress(cells, ~parsed) if not is_missing(cell)}
     if stray:
         kept = stray | {"None"} | {cell for cell in numbers if "," not in cell}
-        texts = []
+        texts: list[object] = []
         for cell, value in zip(cells, values, strict=True):
-            texts.append(cell if cell in kept else f"{value:.15g}")
-        text = pd.Series(np.array(texts)[codes], column.index, dtype=str)
-        return text.replace("nan", np.nan)
+            if cell in kept:
+                texts.append(cell)
+            else:
+                texts.append(np.nan if np.isnan(value) else f"{value:.15g}")
+        return pd.Series(texts).take(codes).set_axis(column.index)
 
     for cell in numbers:
         if re.search(rf"[^-+0-9eE{mark}]", cell):

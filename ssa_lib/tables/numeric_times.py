@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ssa_lib.tables.columns import as_text
 from ssa_lib.tables.stamps import named_month
 
 SAMPLE_CELLS = 100  # spread over a column, to see quickly how its cells are written
@@ -127,7 +128,7 @@ def _unix_times(column: pd.Series, known: pd.Series) -> pd.Series | None:
         if known.between(earliest * scale, latest * scale).all():
             microseconds = (column * (1e6 / scale)).round()
             times = pd.to_datetime(microseconds, unit="us", utc=True)
-            return times.dt.strftime("%FT%T.%fZ")
+            return times.dt.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     return None
 
 
@@ -142,7 +143,7 @@ def _days_of_years(year: pd.Series, day: pd.Series) -> pd.Series:
     """The dates. A day that its year lacks stays as written, and is refused later."""
     written = _padded(year) + ", day " + _padded(day)
     dates = pd.to_datetime(written, format="%Y, day %j", errors="coerce")
-    return dates.astype(str).where(dates.dt.year == year, written)
+    return as_text(dates).where(dates.dt.year == year, written)
 
 
 def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | None:
@@ -177,7 +178,7 @@ def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | N
     counts_days = named_calendar and known.between(*EXCEL_DAYS).all()
     if counts_days and (named_date or first or one_way):
         times = pd.to_datetime(numbers, unit="D", origin=EXCEL_ORIGIN)
-        return times.dt.round("s").astype(str)
+        return as_text(times.dt.round("s"))
     if chosen and known.isin(CHOSEN_YEARS).all():
         return _padded(numbers) + "-01"
     return None

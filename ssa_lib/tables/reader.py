@@ -11,6 +11,7 @@ import pandas as pd
 from ssa_lib.errors import InputError, require_choice, require_count
 from ssa_lib.resources import DATA
 from ssa_lib.tables.codes import blank_codes, blank_marks
+from ssa_lib.tables.columns import blanked, holds_text
 from ssa_lib.tables.files import (
     ENCODINGS,
     SHEET_SEPARATOR,
@@ -123,7 +124,7 @@ def read_table(
         frame = blank_marks(frame, by_column(frame, missing, first_file), repairs)
         for name in cells.spelt:
             if not labels.get(name) and "NA" in np.asarray(frame[name]):
-                frame[name] = frame[name].mask(frame[name] == "NA")
+                frame[name] = blanked(frame[name], frame[name] == "NA")
 
         # 01 may be a month, so it is a label only if the time does not take it.
         spellings = frame[list(labels)]
@@ -144,7 +145,7 @@ def read_table(
         frame = one_time_a_row(frame, repairs)
         listed = by_column(frame, missing, strict=False)
         frame, precedent = blank_codes(frame, listed, like, repairs)
-        texts = frame.select_dtypes("str").columns
+        texts = [name for name, column in frame.items() if holds_text(column)]
         frame = in_order(frame, timezone, hour_25, sort, repairs)
         frame = resample(frame, step, repairs)
     except OSError as error:

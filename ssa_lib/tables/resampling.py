@@ -6,7 +6,7 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.angles import is_angle, mean_angles
-from ssa_lib.tables.columns import number_column, split_numbers
+from ssa_lib.tables.columns import holds_text, number_column, split_numbers
 from ssa_lib.tables.grid import DAYS_A_MONTH, SECONDS_A_DAY, Grid, conflicts, most_steps
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.stacks import names_series, require_one_series, several_series
@@ -25,6 +25,7 @@ _UNITS = [
     ("q[se]?|quarters?", "QS", 3 * _MONTH),
     ("y[se]?|years?", "YS", 12 * _MONTH),
 ]
+_CLOCK_UNITS = ("ms", "s", "min", "h")  # whose length no calendar changes
 SAME_STEP = 0.9  # of the file's step: a drifting clock makes that a little long
 _LABEL_NAME = re.compile(r"(?<![a-z])(batch|lot|run|id|code)(?![a-z])|批|编号", re.I)
 
@@ -50,7 +51,7 @@ def _is_label(column: pd.Series) -> bool:
     _, words = split_numbers(column)
     if len(words):
         return len(words) >= column.count() / 2
-    return column.dtype == "str"  # such as 01; and not True or False
+    return holds_text(column)  # such as 01; and not True or False
 
 
 def _refuse_stacks(frame: pd.DataFrame, labels: list[str], steps: pd.Grouper) -> None:
@@ -100,7 +101,9 @@ def _ends_early(
     last: pd.Timestamp, starts: pd.DatetimeIndex, offset: pd.DateOffset, grid: Grid
 ) -> bool:
     """Whether another reading is due in the step that holds this one."""
-    return bool(grid.after(last, 1)[0] < starts.asof(last) + offset)
+    # Not `start + offset`: in pandas 2 that adds 24 hours for any day.
+    _, next_start = pd.date_range(starts.asof(last), periods=2, freq=offset)
+    return bool(grid.after(last, 1)[0] < next_start)
 
 
 def _whole_steps(
@@ -155,7 +158,7 @@ def resample(
     frame = frame.sort_index(kind="stable")
     labels = [name for name in frame.columns if _is_label(frame[name])]
     # Counted from the epoch, the steps of one file meet those of the next.
-    origin = "epoch" if isinstance(offset, pd.offsets.Tick) else "start_day"
+    origin = "epoch" if offset.rule_code in _CLOCK_UNITS else "start_day"
     steps = pd.Grouper(freq=offset, closed="left", label="left", origin=origin)
     several_times = frame.index[0] < frame.index[-1]
     grid = _own_grid(frame, step, seconds) if several_times else None

@@ -90,6 +90,11 @@ class Times(NamedTuple):
     order: str | None = None
 
 
+def in_microseconds(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """In pandas 3's usual unit, unless that would lose digits. pandas 2's is finer."""
+    return times if (times.nanosecond > 0).any() else times.as_unit("us")
+
+
 def named_month(text: str) -> int | None:
     for month, names in enumerate(_MONTHS, start=1):
         if re.search(names, text):
@@ -330,7 +335,7 @@ def _as_written(name: str, cells: np.ndarray, order: str | None) -> Times:
         with suppress(ValueError):
             times = pd.to_datetime(cells, format="ISO8601", cache=False)
             if not times.hasnans:
-                return Times(times)
+                return Times(in_microseconds(times))
 
     # Days and times of day repeat, so each distinct one is read only once.
     _require_filled(name, cells)
@@ -355,7 +360,10 @@ def _strptime(cells: Sequence[str], date_format: str) -> pd.DatetimeIndex:
     to_utc = "%z" in date_format  # since offsets may differ
     with suppress(ValueError, re.error):
         if "%" in date_format:
-            return pd.to_datetime(text, format=date_format, errors="coerce", utc=to_utc)
+            times = pd.to_datetime(
+                text, format=date_format, errors="coerce", utc=to_utc
+            )
+            return in_microseconds(times)
     raise InputError(
         f"date_format={date_format!r} (--date-format) is not a format: "
         "write one such as '%d.%m.%Y %H:%M'."

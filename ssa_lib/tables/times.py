@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import columns_of_kind, find_column
+from ssa_lib.tables.columns import as_text, columns_of_kind, find_column
 from ssa_lib.tables.numbered_hours import OVERTIME
 from ssa_lib.tables.numeric_times import (
     TIME_NAME,
@@ -155,11 +155,11 @@ def _find_stamps(
     return stamps
 
 
-def _as_text(column: pd.Series, date_format: str) -> pd.Series:
+def _as_written(column: pd.Series, date_format: str) -> pd.Series:
     """A column of numbers as it was written, with the 0 of 01022020."""
     if column.dtype.kind not in "if":
         return column
-    text = column.map("{:.15g}".format, na_action="ignore").astype(str)
+    text = as_text(column.map("{:.15g}".format, na_action="ignore"))
     width = len(pd.Timestamp(0).strftime(date_format))
     return text.str.zfill(width) if _DIGITS_ONLY.fullmatch(date_format) else text
 
@@ -169,9 +169,11 @@ def _formatted_stamps(
 ) -> Stamps | None:
     """The chosen columns, or else the first column, that `date_format` fits."""
     for names in [chosen] if chosen else [[name] for name in frame.columns]:
-        first_row = [_as_text(frame[name][:1], date_format).iloc[0] for name in names]
+        first_row = [
+            _as_written(frame[name][:1], date_format).iloc[0] for name in names
+        ]
         if fits_format(" ".join(map(str, first_row)), date_format):
-            first, *others = (_as_text(frame[name], date_format) for name in names)
+            first, *others = (_as_written(frame[name], date_format) for name in names)
             text = first.str.cat(others, sep=" ") if others else first
             return Stamps(text, list(map(str, names)))
     return None
