@@ -48,7 +48,7 @@ class KerasFamily(SequenceFamily):
         return layout_of(assemble(self.build, params, **shape_of(examples)))
 
     def uses_gpu(self) -> bool:
-        import tensorflow as tf
+        from ssa_lib.models.keras_import import tf
 
         return bool(tf.config.get_visible_devices("GPU"))
 
@@ -104,7 +104,7 @@ class KerasFamily(SequenceFamily):
         return in_batches(self.portable(state)["model"], x)
 
     def to_keras(self, state: State) -> "keras.Model":
-        import keras
+        from ssa_lib.models.keras_import import keras
 
         model = self.portable(state)["model"]
         try:

@@ -11,13 +11,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-import keras
 import numpy as np
-import tensorflow as tf
 
 from ssa_lib.errors import InputError
 from ssa_lib.models.examples import Loss, Windows
 from ssa_lib.models.family import Params
+from ssa_lib.models.keras_import import keras, tf
 
 _PREDICTED_AT_ONCE = 512  # windows
 

@@ -108,7 +108,7 @@ class LSTMNetwork:
 
     def to_keras(self) -> "keras.Model":
         """The same network, with its weights, as an ordinary Keras model."""
-        import keras
+        from ssa_lib.models.keras_import import keras
 
         window = keras.Input(self.window_shape, name="window")
         x = window

@@ -28,7 +28,8 @@ _TENSORFLOW_SETTINGS = {
     "TF_NUM_INTEROP_THREADS": "1",
     # oneDNN keeps memory for each shape of network that it has seen, 12 MB a trial.
     "TF_ENABLE_ONEDNN_OPTS": "0",
-    "TF_CPP_MIN_LOG_LEVEL": "2",  # errors only: or each worker repeats its greeting
+    # Or each worker repeats its greeting, and logs as an error that it has no GPU.
+    "TF_CPP_MIN_LOG_LEVEL": "3",
 }
 _SECONDS_BETWEEN_LOOKS = 0.25  # so also the longest that a worker outlives its parent
 
