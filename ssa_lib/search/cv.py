@@ -29,8 +29,14 @@ class SparrowSearchCV(GridSearchCV):
     """Like `RandomizedSearchCV`, with a sparrow search over `space`.
 
     `space` is a dict of Optuna distributions. With several metrics, `refit` names the
-    one to search by. A configuration that fails scores NaN. `study_` is the Optuna
-    study, whose values are the negated scores.
+    one to search by. A configuration that fails scores NaN.
+
+    Attributes:
+        study_: The Optuna study, whose values are the negated scores.
+        best_params_: The configuration with the best mean score.
+        best_score_: Its mean score over the folds.
+        best_estimator_: The estimator with that configuration, fitted on all rows.
+        cv_results_: Every configuration's scores and times, as scikit-learn gives them.
 
     Examples:
         >>> from optuna.distributions import FloatDistribution

@@ -14,7 +14,9 @@ _MOST_NAMED = 5
 
 def _how_tested(test: pd.DataFrame, n_rows: int, settings: SensorSettings) -> str:
     if settings.group is not None:
-        return f"Tested on {test['batch'].nunique()} whole batch(es) held out."
+        n_batches = test["batch"].nunique()
+        batches = "batch" if n_batches == 1 else "batches"
+        return f"Tested on {n_batches} whole {batches} held out."
     which = "randomly chosen" if settings.shuffle else "last"
     return f"Tested on the {n_rows:,} {which} rows."
 
