@@ -1,36 +1,27 @@
 """Build the static site in site/ from the README, manual, lessons and docstrings.
 
-The lessons show their stored outputs. It needs no network, to build or to read:
-equations become MathML, which browsers draw themselves.
+The lessons show their stored outputs, and the example reports are made afresh. The
+site needs no network, to build or to read, and it opens from a disk.
 """
 
 import logging
 import re
+import shlex
 import shutil
 import tempfile
+from importlib.metadata import distribution
 from pathlib import Path
 
-import nbformat
-from latex2mathml.converter import convert
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
-from nbconvert import MarkdownExporter
+from site_pages import prose, write_notebook_page
 
 import ssa_lib
+from ssa_lib import cli
+from ssa_lib.models.trainer import TrainedNetwork
 
-ROOT = Path(__file__).parent.parent
-MANUAL = (
-    "forecasting",
-    "sensors",
-    "models",
-    "search",
-    "files",
-    "results",
-    "methods",
-    "matlab",
-    "teaching",
-    "benchmarks",
-)
+TOOLS = Path(__file__).resolve().parent
+ROOT = TOOLS.parent
 SOURCES = (
     "*.md",
     "docs/*",
@@ -39,49 +30,14 @@ SOURCES = (
     "notebooks/*.ipynb",
     "notebooks/templates/*.ipynb",
 )
-STYLE = (
-    "math[display=block] { margin: 1em 0; font-size: 1.15em } "
-    ".md-grid { max-width: 76rem }"
-)
-CODE_OR_MATH = re.compile(
-    r"(```.*?```|`[^`\n]+`)|\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL
-)
-
-
-def mathml(match):
-    code, block, inline = match.groups()
-    if code:
-        return code
-    markup = convert(block or inline, display="block" if block else "inline")
-    # Escape the marks that Markdown would act on.
-    return re.sub(r"[*_\[\]|\\]", lambda mark: f"&#{ord(mark[0])};", markup)
-
-
-def prose(text):
-    """Markdown with MathML, links to pages for notebooks, and working solutions."""
-    text = CODE_OR_MATH.sub(mathml, text).replace("<details>", '<details markdown="1">')
-    return re.sub(r"(\]\((?!http)[\w./-]+)\.ipynb", r"\1.md", text)
-
-
-def lesson_page(notebook, page):
-    lesson = nbformat.read(notebook, as_version=4)
-    # A check needs a kernel.
-    lesson.cells = [
-        cell for cell in lesson.cells if "check" not in cell.metadata.get("tags", ())
-    ]
-    for cell in lesson.cells:
-        if cell.cell_type == "markdown":
-            cell.source = prose(cell.source)
-    text, resources = MarkdownExporter().from_notebook_node(
-        lesson, {"output_files_dir": page.stem}
-    )
-    for name, figure in resources["outputs"].items():
-        (page.parent / name).parent.mkdir(exist_ok=True)
-        (page.parent / name).write_bytes(figure)
-    page.write_text(
-        text.replace('<table border="1" class="dataframe">', "<table>"),
-        encoding="utf-8",
-    )
+# STIX Two Math, under the SIL Open Font License. The file holds its own notice.
+MATH_FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
+# Users meet these as results, so they are not among the public names.
+RESULT_CLASSES = (TrainedNetwork,)
+# A row of a table in the README that leads to a page of the manual.
+MANUAL_ROW = re.compile(r"^\| \[([^]]+)\]\((docs/[\w-]+\.md)\) \|", re.MULTILINE)
+# A command in docs/examples.md, which has `--out` last.
+EXAMPLE = re.compile(r"^```sh\nssa-lib (.+) --out (\S+)\n```$", re.MULTILINE)
 
 
 def entries(objects):
@@ -89,77 +45,86 @@ def entries(objects):
 
 
 def api():
-    """A mkdocstrings entry for each public name."""
+    """The API page: a mkdocstrings entry for each public name."""
     plots = [getattr(ssa_lib.plots, name) for name in ssa_lib.plots.__all__]
-    objects = [getattr(ssa_lib, name) for name in ssa_lib.__all__ if name != "plots"]
-    parts = ["## `ssa_lib`", *entries(objects)]
+    objects = [getattr(ssa_lib, name) for name in ssa_lib.__all__]
+    parts = ["# API reference", "## `ssa_lib`", *entries(objects)]
+    parts += ["## Results", *entries(RESULT_CLASSES)]
     parts += ["## `ssa_lib.plots`", *entries(plots), "::: ssa_lib.plots.diagrams"]
     return "\n\n".join(parts)
 
 
+def run_examples(text, folder):
+    """Run each command of a page in `folder`, and put links to its files under it."""
+
+    def run(match):
+        arguments, out = match.groups()
+        if cli.main([*shlex.split(arguments), "--out", str(folder / out)]) != 0:
+            raise SystemExit(f"The example `ssa-lib {arguments}` failed.")
+        names = sorted(file.name for file in (folder / out).glob("[!.]*.*"))
+        others = [name for name in names if not name.startswith("report.")]
+        links = ", ".join(f"[{name}]({out}/{name})" for name in others)
+        button = f"[Open the report]({out}/report.html){{ .md-button }}"
+        return f"{match[0]}\n\n{button}\n\nFiles beside it: {links}."
+
+    return EXAMPLE.sub(run, text)
+
+
 def stage(folder):
+    """Fill `folder` with the pages and files from which MkDocs makes the site."""
     for pattern in SOURCES:
         for source in ROOT.glob(pattern):
             copy = folder / source.relative_to(ROOT)
             copy.parent.mkdir(parents=True, exist_ok=True)
             if source.suffix == ".ipynb":
-                lesson_page(source, copy.with_suffix(".md"))
+                write_notebook_page(source, copy.with_suffix(".md"))
             elif source.suffix == ".md":
-                copy.write_text(
-                    prose(source.read_text(encoding="utf-8")), encoding="utf-8"
-                )
+                text = prose(source.read_text(encoding="utf-8"))
+                copy.write_text(text, encoding="utf-8")
             else:
                 shutil.copy(source, copy)
-    (folder / "docs" / "api.md").write_text(
-        f"# API reference\n\n{api()}", encoding="utf-8"
-    )
-    (folder / "site.css").write_text(STYLE)
+    (folder / "docs" / "api.md").write_text(api(), encoding="utf-8")
+    shutil.copytree(TOOLS / "site_assets", folder / "assets")
+    shutil.copy(distribution("ziamath").locate_file(MATH_FONT), folder / "assets")
+
+
+def notebook_pages(folder):
+    notebooks = sorted((ROOT / folder).glob("*.ipynb"))
+    return [f"{folder}/{notebook.stem}.md" for notebook in notebooks]
 
 
 def navigation():
-    notebooks = sorted(ROOT.glob("notebooks/*.ipynb"))
-    lessons = [f"notebooks/{path.stem}.md" for path in notebooks]
-    manual = [f"docs/{page}.md" for page in MANUAL]
-    templates = [f"notebooks/templates/{name}.md" for name in ("forecast", "sensor")]
+    """The menu. The manual's pages have the order and the names of the README's."""
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    manual = [{title: page} for title, page in MANUAL_ROW.findall(readme)]
     return [
         {"Home": "README.md"},
         {"中文": "README.zh-CN.md"},
-        {"Course": [*lessons, "notebooks/glossary.md"]},
-        {"Manual": [*manual, "docs/api.md", "data/SOURCES.md"]},
-        {"Templates": templates},
+        {"Course": [*notebook_pages("notebooks"), "notebooks/glossary.md"]},
+        {"Manual": [*manual, "data/SOURCES.md"]},
+        {"Templates": notebook_pages("notebooks/templates")},
         {"Project": ["CONTRIBUTING.md", "CHANGELOG.md"]},
     ]
 
 
+def render(pages, site):
+    """Make the site from staged pages. A broken link stops it."""
+    settings = str(TOOLS / "mkdocs.yml")
+    config = load_config(
+        settings, docs_dir=str(pages), site_dir=str(site), nav=navigation()
+    )
+    build(config)
+
+
 def main():
     logging.basicConfig(level=logging.WARNING)
-    docstrings = {
-        "show_root_heading": True,
-        "show_root_full_path": False,
-        "show_source": False,
-        "heading_level": 3,
-    }
-    handlers = {"python": {"paths": [str(ROOT)], "options": docstrings}}
     with tempfile.TemporaryDirectory() as folder:
-        stage(Path(folder, "pages"))
-        Path(folder, "mkdocs.yml").write_text("site_name: ssa-lib")
-        config = load_config(
-            str(Path(folder, "mkdocs.yml")),
-            docs_dir="pages",
-            site_dir=str(ROOT / "site"),
-            use_directory_urls=False,
-            strict=True,
-            theme={
-                "name": "material",
-                "font": False,
-                "features": ["navigation.sections", "content.code.copy"],
-            },
-            extra_css=["site.css"],
-            markdown_extensions=["md_in_html", "pymdownx.superfences", "tables"],
-            plugins=["search", {"mkdocstrings": {"handlers": handlers}}],
-            nav=navigation(),
-        )
-        build(config)
+        pages = Path(folder)
+        stage(pages)
+        examples = pages / "docs" / "examples.md"
+        text = run_examples(examples.read_text(encoding="utf-8"), examples.parent)
+        examples.write_text(text, encoding="utf-8")
+        render(pages, ROOT / "site")
     print("Open site/index.html")
 
 

@@ -86,8 +86,12 @@ def minimize(
         **options: Passed to the optimiser, such as `n_birds=20`.
 
     Returns:
-        The best point ever evaluated `x`, its value `fun`, `nfev`, `success`, and the
-            record: `x_iters`, every point in order, and `func_vals`, their values.
+        x (ndarray): The best point ever evaluated.
+        fun (float): Its value.
+        nfev (int): The number of evaluations.
+        success (bool): Whether any value was finite.
+        x_iters (ndarray): Every point, in order.
+        func_vals (ndarray): Their values.
 
     Examples:
         >>> def bowl(x):
