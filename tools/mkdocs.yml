@@ -3,6 +3,7 @@ site_name: ssa-lib
 strict: true
 exclude_docs: |
   model/
+  runs/
   report.ipynb
 validation:
   anchors: warn
