@@ -63,11 +63,11 @@ def save_network(model: "keras.Model", file: Path) -> None:
 
 
 def load_network(file: Path, trusted: Trusted) -> "keras.Model":
-    import keras
+    from ssa_lib.models.keras_files import open_network
 
     own = {name_of(each): each for each in trusted}
     try:
-        return keras.saving.load_model(file, own, compile=False, safe_mode=True)
+        return open_network(file, own)
     except (TypeError, ValueError) as error:
         unknown = re.findall(r"Could not locate \w+ '(.+?)'", str(error))
         if unknown:
