@@ -12,7 +12,7 @@ from ssa_lib.search.workers import affordable_jobs
 ROWS = 1500
 SEEDS = 2
 LIKE = ssa.Forecaster("load", 24, n_trials=12, epochs=6, progress=False)
-MODELS = ["ISSA-CNN-LSTM", "WOA-LSTM", "SSA-boosting", "blend"]
+MODELS = ["ISSA-CNN-LSTM", "SSA-boosting", "blend"]
 
 
 def plain_loop(frame, estimator):

@@ -280,6 +280,7 @@ def test_the_methods_follow_the_settings():
     for words in [
         "the next 2 steps of “load”",
         "test (45 rows, 2024-01-11 15:00 to 2024-01-13 11:00)",
+        "LSTM, whose head also read features of each step",
         "units (3 to 5)",
         "window = 6",
         "issa (improved sparrow search): 5 birds",

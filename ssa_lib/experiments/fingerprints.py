@@ -37,10 +37,20 @@ def versions(with_keras: bool) -> dict[str, str]:
     return own | {library: version(library) for library in libraries}
 
 
-def kit_checksum() -> str:
-    """Of ssa-lib's own source, in which a student may have changed an optimiser."""
+def _source_checksum() -> str:
     files = sorted(_KIT.rglob("*.py"))
-    return checksum([file.read_bytes() for file in files])
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+_SOURCE_AT_IMPORT = _source_checksum()
+
+
+def kit_checksum() -> str:
+    """Of ssa-lib's own source, in which a student may have changed an optimiser.
+
+    Until a restart, this process runs the old source, and new workers the new one.
+    """
+    return _SOURCE_AT_IMPORT + _source_checksum()
 
 
 def checksum(value: Any) -> str:

@@ -12,6 +12,7 @@ from ssa_lib.experiments.conclusions import listed
 from ssa_lib.experiments.entries import MODEL_SETTINGS, SEARCH_SETTINGS, Entry
 from ssa_lib.experiments.fingerprints import checksum, versions
 from ssa_lib.models.regressor import RegressorFamily
+from ssa_lib.models.sequence import SequenceFamily
 from ssa_lib.optimizers.base import counted
 from ssa_lib.optimizers.issa import PARTS
 from ssa_lib.pipeline.foreign import name_of
@@ -162,6 +163,9 @@ def _kind(entry: Entry) -> str:
     builder = entry.settings.get("network") or entry.settings.get("model")
     if callable(builder):
         return f"the Keras network that the function {name_of(builder)} builds"
+    is_corrected = entry.settings.get("recipe") == "corrected"
+    if is_corrected and isinstance(family, SequenceFamily) and family.has_step_head:
+        return f"ssa-lib's {family.label}, whose head also read features of each step"
     return f"ssa-lib's {family.label}"
 
 

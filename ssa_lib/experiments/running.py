@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -69,7 +70,13 @@ def experiment(
 
     n_jobs, apart = _workers_for(missing, n_jobs)
     estimate = None
-    with workers(n_jobs, "generator_unordered", apart) as pool:
+    with (
+        workers(n_jobs, "generator_unordered", apart) as pool,
+        warnings.catch_warnings(),
+    ):
+        # joblib takes the import of TensorFlow for a leak, and replaces that worker
+        # between two runs. Nothing is lost by it.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         if progress and missing:
             n_workers = joblib.effective_n_jobs(n_jobs)
             estimate = _estimate(missing, frame, pool, n_workers, store)
