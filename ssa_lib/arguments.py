@@ -303,6 +303,11 @@ def _add_update(command: argparse.ArgumentParser) -> None:
     add("folder", metavar="MODEL", help="a folder such as results/model")
     add("file", metavar="FILE", help="newer rows, with any laboratory values")
     add("--figure", type=Path, metavar="PNG", help="draw a sensor's drift in this file")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="first forget all that a forecaster holds from FILE's first row on",
+    )
     _add_laboratory(command)
     _add_reading(command)
 
@@ -317,6 +322,7 @@ def _add_predict(command: argparse.ArgumentParser) -> None:
         help="read as the model's own file was; without it, a forecaster's own rows",
     )
     add("--out", type=Path, metavar="CSV", help="write to this file instead")
+    add("--issued-on", metavar="DATE", help="the day of issue of a daily forecast")
     _add_quantiles(command)
     _add_reading(command)
 

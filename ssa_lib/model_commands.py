@@ -63,12 +63,14 @@ def update(folder: str, file: str, figure: Path | None = None, **given: Any) -> 
     is_sensor = isinstance(model, ssa_lib.SoftSensor)
     if (laboratory or figure) and not is_sensor:
         raise InputError(f"{folder} holds a forecaster: leave out --lab and --figure.")
+    if given and is_sensor:
+        raise InputError(f"{folder} holds a sensor: leave out --overwrite.")
     _require_picture(figure)
     rows = _read_for(model, file, reading)
     n_rows = len(rows)
     if laboratory:
         rows = join_lab_file(rows, model.targets_, model.settings_.group, **laboratory)
-    model.update(rows)
+    model.update(rows, **given)
     leave_code_page(sys.stdout)
     if figure:
         if targets := list(model.drift()["target"].unique()):
@@ -77,7 +79,9 @@ def update(folder: str, file: str, figure: Path | None = None, **given: Any) -> 
             print(f"{figure} is not drawn: there is no laboratory value yet.")
     model.save(folder)
     print(f"{folder} has taken {n_rows:,} rows.")
-    if is_sensor:
+    if not is_sensor:
+        print(f"Its last reading is now at {model.readings_.index[-1]}.")
+    else:
         for target, results in model.drift().groupby("target", sort=False):
             held = results["measured"].between(results["lower"], results["upper"])
             print(
@@ -100,7 +104,9 @@ def predict(
     model = ssa_lib.load(folder)
     is_sensor = isinstance(model, ssa_lib.SoftSensor)
     if is_sensor and (given or not file):
-        raise InputError(f"{folder} holds a sensor: give a FILE, and no --quantiles.")
+        raise InputError(
+            f"{folder} holds a sensor: give a FILE, and no --quantiles or --issued-on."
+        )
     rows = _read_for(model, file, reading | {"sort": not is_sensor}) if file else None
     table = model.predict(rows, **given)
     endings = [list(table.columns)]
@@ -112,6 +118,9 @@ def predict(
             table.insert(0, batch, rows[batch].array, allow_duplicates=True)
     if out:
         save_predictions(table, out, endings)
+        if not is_sensor:
+            first, last = table.index[[0, -1]]
+            print(f"{out} has the forecast for {first} to {last}.", file=sys.stderr)
     else:
         _print_csv(table)
 

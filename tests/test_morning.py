@@ -2,6 +2,7 @@
 
 import datetime
 import io
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -236,3 +237,53 @@ def test_fit_predict_refuses_absent_known_values_before_the_search(model):
     assert not hasattr(fresh, "study_")
     forecast = fresh.fit_predict(known_at("2024-01-31 08:00"))
     pd.testing.assert_frame_equal(forecast, model.predict())
+
+
+def test_a_named_day_is_forecast_though_the_readings_end_the_day_before(model):
+    rows = known_at("2024-01-31 23:00")
+    assert list(model.predict(rows).index) == day("2024-02-01")
+    forecast = model.predict(rows, issued_on="2024-02-01")
+    assert list(forecast.index) == day("2024-02-02")
+    assert (forecast["forecast"] - FRAME["load"]).abs().mean() < 8
+    assert (forecast["upper"] - forecast["lower"]).min() > 4
+    for issued_on in ("2024-01-30", "2024-02-05"):
+        with pytest.raises(ssa.InputError, match=f"issued on {issued_on}"):
+            model.predict(rows, issued_on=issued_on)
+
+
+def test_known_values_for_other_times_are_refused(model):
+    with pytest.raises(ssa.InputError, match="future has no row from 2024-01-31 09:00"):
+        model.predict(future=FRAME[:48])
+
+
+@pytest.mark.filterwarnings("ignore:A long gap")
+def test_overwrite_takes_back_a_row_with_a_wrong_date(model):
+    today = known_at("2024-02-01 08:00")["2024-01-31 09:00":]
+    right = deepcopy(model).update(today).predict()
+    mistyped = FRAME[-1:].shift(9, freq="D")
+    spoilt = deepcopy(model).update(pd.concat([today, mistyped]))
+    assert spoilt.update(today).readings_.index[-1] == mistyped.index[0]
+    mended = spoilt.update(today, overwrite=True).predict()
+    pd.testing.assert_series_equal(mended["forecast"], right["forecast"])
+
+
+def shop(saturday_until):
+    times = FRAME.index
+    closes = np.select(
+        [times.day_of_week < 5, times.day_of_week == 5], [18, saturday_until]
+    )
+    return FRAME.loc[(times.hour >= 8) & (times.hour < closes), ["load"]]
+
+
+@pytest.mark.parametrize(
+    ("issued_at", "gap"), [("09:00", 9), ("07:00", 0), ("19:00", 0)]
+)
+def test_a_closed_day_issues_nothing(issued_at, gap):
+    options = {"issued_at": issued_at, "gap": gap, "test_from": "2024-01-24"}
+    model = ssa.Forecaster("load", 10, **QUICK | options).fit(shop(0))
+    assert list(model.backtest_["time"]) == list(shop(0)["2024-01-24":].index)
+
+
+def test_days_of_unequal_length_are_refused():
+    with pytest.raises(ssa.InputError, match="start at 08:00 or at 14:00"):
+        ssa.Forecaster("load", 10, gap=9, issued_at="09:00").check(shop(12))

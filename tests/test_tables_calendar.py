@@ -188,3 +188,19 @@ def test_whole_readings_named_signal_are_averaged(read):
     signal = np.random.default_rng(0).integers(9, size=600)
     frame = read(counting(time=MINUTES, signal=signal), step="1h")
     np.testing.assert_allclose(frame["signal"], signal.reshape(10, 60).mean(axis=1))
+
+
+@pytest.mark.parametrize("first", ["03-13", "03-14", "11-06", "11-07"])
+@pytest.mark.parametrize("meaning", ["last", "repeated"])
+def test_a_part_of_a_changing_day_is_right_or_refused(read, first, meaning):
+    """A morning's file runs from 09:00 to 09:00."""
+    starts = steps("2021-03-13", "2021-11-09", PACIFIC)
+    table = counted(starts, "hour") if meaning == "last" else repeated_as_25(starts)
+    since = starts.tz_localize(None) - pd.Timestamp(f"2021-{first} 09:00")
+    sent = (since >= 0 * HOUR) & (since < 24 * HOUR)
+    table = table[sent].assign(y=range(sent.sum()))
+    assert_times(read(table, timezone=PACIFIC, hour_25=meaning), starts[sent] + HOUR)
+    try:
+        assert_times(read(table, timezone=PACIFIC), starts[sent] + HOUR)
+    except InputError as error:
+        assert "hour_25=" in str(error)

@@ -84,6 +84,8 @@ def which(schedule: Schedule, backtest: pd.DataFrame) -> list[str]:
     if schedule.issued_at:
         n_issued = backtest["origin"].nunique()
         moment = schedule.issued_at.removesuffix(":00")
+        if zone := backtest["origin"].dt.tz:
+            moment += f" ({zone})"
         return [
             f"The scores are of {n_issued} forecasts issued at {moment}, for {steps}."
         ]

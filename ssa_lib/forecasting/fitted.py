@@ -20,7 +20,7 @@ from ssa_lib.forecasting.newer import merged, with_coming, with_newer
 from ssa_lib.forecasting.origins import Groundwork, Origins
 from ssa_lib.forecasting.present import present_at
 from ssa_lib.forecasting.readings import Readings
-from ssa_lib.forecasting.rows import past_times, require_known
+from ssa_lib.forecasting.rows import past_times, require_known, with_future
 from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.models.examples import Loss, ahead
 from ssa_lib.pipeline.estimator import team_as_plain, team_from_plain
@@ -97,15 +97,16 @@ class FittedForecaster:
         self, frame: pd.DataFrame | None, future: pd.DataFrame | None
     ) -> pd.DataFrame:
         """The rows to forecast from, and then those to forecast."""
+        target = self.features.target
         rows = self._own(self.rows.iloc[-self.n_read :])
         if frame is not None:
-            rows = with_newer(rows, frame, self.features, self.schedule)
+            rows = with_newer(rows, frame, self.features)
+        rows = with_future(rows, self.features.grid, target, self.schedule)
         if future is not None:
             rows = with_coming(rows, future, self.features)
         rows = self._with_holidays(rows)
         require_known(rows, self.features, self.schedule)
 
-        target = self.features.target
         past = rows[target].iloc[: len(past_times(rows, target))]
         n_stored = len(past_times(self.rows, target))
         needed = min(max(self.features.reach, self.window), n_stored)
@@ -224,14 +225,16 @@ class FittedForecaster:
             issued = issued.combine_first(self._issue(name, further, last, levels))
         return issued.reindex(wanted, method="bfill").set_axis(times.rename("time"))
 
-    def updated(self, name: str, frame: pd.DataFrame) -> Self:
+    def updated(self, name: str, frame: pd.DataFrame, overwrite: bool) -> Self:
         """The same team, with the same shares, refitted on the newer rows too."""
         if self.learner is None:
             raise InputError(
                 "This model was saved without the rows that it learnt from, which "
                 "`update` needs: fit it again on the whole table."
             )
-        rows = merged(self._own(self.rows), frame, self.features, self.schedule)
+        rows = merged(
+            self._own(self.rows), frame, self.features, self.schedule, overwrite
+        )
         rows = self._with_holidays(rows)
         steps, n_past = self.steps(rows)
         steps = steps.iloc[: n_past + self.horizon]

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -192,11 +194,12 @@ class Forecaster(ForecastSettings, Estimator):
         frame: pd.DataFrame | None = None,
         future: pd.DataFrame | None = None,
         quantiles: Sequence[float] | None = None,
+        issued_on: str | date | None = None,
     ) -> pd.DataFrame:
         """The `forecast`, `lower` and `upper` for the steps after the last reading.
 
-        They start after the `gap`. With `issued_at`, they are those of that day's
-        forecast, wherever the readings end.
+        They start after the `gap`. With `issued_at`, they are those of the forecast
+        `issued_on` a day: by default, the day of the last reading.
 
         `frame` holds newer rows; by default the fitted ones are used. The coming values
         of `known` columns are read from rows after the last reading, or from `future`.
@@ -206,19 +209,23 @@ class Forecaster(ForecastSettings, Estimator):
         quantiles = self.settings_.quantiles if quantiles is None else quantiles
         check_quantiles(quantiles)
         levels = quantile_levels(self.settings_.coverage, quantiles)
+        fitted = self._fitted
+        if issued_on is not None:
+            fitted = replace(fitted, schedule=fitted.schedule.on(issued_on))
         with one_thread():
-            rows = self._fitted.rows_for(frame, future)
-            return self._fitted.forecast(self.chosen_, rows, levels)
+            return fitted.forecast(self.chosen_, fitted.rows_for(frame, future), levels)
 
-    def update(self, newer: pd.DataFrame) -> Self:
+    def update(self, newer: pd.DataFrame, overwrite: bool = False) -> Self:
         """Learn from newer rows too, without a new search.
 
         The same models are refitted, with the same parameters and shares, and the new
         errors join those that set the intervals. The scores stay those of `fit`.
+        With `overwrite`, all that the model holds from the first of these rows on is
+        forgotten first, which takes back a wrong row.
         """
         self._require_fitted()
         with one_thread():
-            self._fitted = self._fitted.updated(self.chosen_, newer)
+            self._fitted = self._fitted.updated(self.chosen_, newer, overwrite)
         return self
 
     def importance(self) -> pd.DataFrame:

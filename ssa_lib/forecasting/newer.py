@@ -85,7 +85,7 @@ def _latest_start(stored: pd.DataFrame, grid: Grid) -> Any:
 
 
 def with_newer(
-    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, schedule: Schedule
+    stored: pd.DataFrame, frame: pd.DataFrame, features: Features
 ) -> pd.DataFrame:
     """The user's rows, after the stored ones if they follow on from those."""
     grid = features.grid
@@ -93,13 +93,20 @@ def with_newer(
     if grid.seconds and stored.index[0] <= rows.index[0] <= _latest_start(stored, grid):
         earlier = stored[stored.index < rows.index[0]]
         rows = grid.align(pd.concat([earlier, rows]), features.target)
-    return with_future(rows, grid, features.target, schedule)
+    return rows
 
 
 def merged(
-    stored: pd.DataFrame, frame: pd.DataFrame, features: Features, schedule: Schedule
+    stored: pd.DataFrame,
+    frame: pd.DataFrame,
+    features: Features,
+    schedule: Schedule,
+    overwrite: bool,
 ) -> pd.DataFrame:
-    """All stored values and all of the user's. Where both have one, hers counts."""
+    """All stored values and all of the user's. Where both have one, hers counts.
+
+    With `overwrite`, no stored value is kept from her first row on.
+    """
     grid = features.grid
     target = features.target
     rows = _checked(stored, frame, features)
@@ -110,7 +117,9 @@ def merged(
             "that follow on from its own, so give those, or fit a model on these."
         )
     differences = (rows[target] - stored[target]).abs().dropna()
-    if not grid.seconds and differences.median() > _SAME_ROWS * features.unit:
+    if overwrite:
+        stored = stored[stored.index < rows.index[0]]
+    elif not grid.seconds and differences.median() > _SAME_ROWS * features.unit:
         raise InputError(
             "The table has no dates, and these rows differ from the model's of the "
             "same numbers: give the whole table, with the new rows at its end."
@@ -130,5 +139,10 @@ def with_coming(
     if not features.grid.seconds:
         coming = coming.iloc[: len(stated)]
         coming = coming.set_axis(stated.index[: len(coming)])
+    if known and not coming.index.isin(stated.index).any():
+        raise InputError(
+            f"future has no row from {stated.index[0]} to {stated.index[-1]}: "
+            "give the known inputs at the times that are forecast."
+        )
     coming = coming.reindex(stated.index).combine_first(stated[known])
     return pd.concat([rows.iloc[:n_past], coming])

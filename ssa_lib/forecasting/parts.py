@@ -1,6 +1,5 @@
 """Where a series is cut into its training, validation and test parts."""
 
-from datetime import date
 from numbers import Integral
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ssa_lib.errors import InputError
+from ssa_lib.forecasting.schedule import iso_time
 from ssa_lib.forecasting.settings import ForecastSettings
 from ssa_lib.pipeline.splitting import split_rows
 
@@ -54,13 +54,8 @@ def _place(test_from: Any, times: pd.Index, zone: str | None) -> int:
 
 
 def _clock_time(test_from: Any, zone: str | None) -> pd.Timestamp:
-    """Only the order year, month, day is read, since 01/02/2020 has two meanings."""
-    moment = pd.NaT
-    if isinstance(test_from, str | date):
-        moment = pd.to_datetime(str(test_from), format="ISO8601", errors="coerce")
-    if moment is pd.NaT or (moment.tz and not zone):
-        raise InputError(
-            f"test_from={test_from!r} is not allowed: give a date on the table's "
-            "clock, such as '2012-10-28' or '2012-10-28 06:00'."
-        )
-    return moment.tz_convert(zone).tz_localize(None) if moment.tz else moment
+    """If the table has no zone, the clock is taken to be that of `test_from`."""
+    moment = iso_time("test_from", test_from)
+    if moment.tz and zone:
+        moment = moment.tz_convert(zone)
+    return moment.tz_localize(None)

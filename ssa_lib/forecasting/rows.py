@@ -94,8 +94,8 @@ def require_known(rows: pd.DataFrame, features: Features, schedule: Schedule) ->
         if missing.any():
             raise InputError(
                 f"{name!r} is declared known in advance but has no value at "
-                f"{missing.idxmax()}: add rows for the {len(rows)} step(s) to {end}, "
-                "with the target left empty, or pass them as predict(future=...)."
+                f"{missing.idxmax()}: give its values up to {end}, in rows with the "
+                "target left empty or, in Python, as predict(future=...)."
             )
     if not features.limits:
         return

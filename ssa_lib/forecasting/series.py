@@ -98,8 +98,8 @@ class Series:
         table[target.name] = target.to_numpy()
 
         self.grid = Grid.of(table[[target.name]])
-        self.schedule.require_fit_for(self.grid)
         rows = self.grid.align(table, target.name)
+        self.schedule.require_fit_for(self.grid, rows.index[0])
         rows = rows.iloc[rows[target.name].notna().argmax() :]
         if self.horizon >= len(rows):
             raise InputError(

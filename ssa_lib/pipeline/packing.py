@@ -77,6 +77,8 @@ class Packer:
     def _pack(self, value: Any) -> Any:
         tagged = self._tagged
         match value:
+            case np.datetime64():
+                return str(value)
             case np.generic():
                 return value.item()
             case None | str() | int() | float():

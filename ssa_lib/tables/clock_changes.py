@@ -10,6 +10,8 @@ from ssa_lib.tables.columns import columns_of_kind
 from ssa_lib.tables.numbered_hours import DAY, MOMENT, OVERTIME, numberings
 from ssa_lib.tables.repairs import copied_rows
 
+_HOURS_IN_A_SHORT_DAY = 23
+
 
 def _second_pass(repeatable: pd.DatetimeIndex) -> np.ndarray:
     """Which of these times, all in hours that repeat, come after the clock's turn."""
@@ -66,6 +68,40 @@ def _conventions(
     yield _as_counted(clock, zone, read)
 
 
+def _numbered(
+    frame: pd.DataFrame, zone: str, hour_25: str | None, read: np.ndarray
+) -> list[pd.DatetimeIndex]:
+    """The conventions for numbered hours. A part of a day may not show its own."""
+    clock = frame.index
+    numbered = numberings(frame, zone, hour_25)
+    in_hours_from_1 = (clock.hour == 1).any() and not clock.minute.to_numpy().any()
+    if frame[OVERTIME].to_numpy().any() or not in_hours_from_1:
+        return numbered
+    (counted,) = numbered
+    by_clock = list(_conventions(clock, zone, read))
+    shown = min(by_clock, key=lambda times: _n_faults(times, read))
+    if _n_faults(counted, read) or _n_faults(shown, read):
+        return [*by_clock, counted]
+
+    days = (clock - MOMENT).normalize()
+    hours = days.value_counts()[days[[0, -1]]]
+    is_cut = days.isin(hours.index[hours < _HOURS_IN_A_SHORT_DAY])
+    in_doubt = is_cut & (abs(counted - shown) > MOMENT)
+    if in_doubt.any() and hour_25 is None:
+        raise InputError(
+            f"The clocks change on {days[in_doubt][0].date()}, and the file has too "
+            "little of that day to show how its hours are numbered: give whole days, "
+            "or hour_25='last' (--hour-25) if they count from 1 to 23 or 25, and "
+            "'repeated' if they follow the clock."
+        )
+    return [shown.where(~in_doubt, counted) if hour_25 == "last" else shown]
+
+
+def _n_faults(times: pd.DatetimeIndex, read: np.ndarray) -> int:
+    """Readings at a time that never was, or at one that another row has."""
+    return int((times.isna() & read).sum() + times.dropna().duplicated().sum())
+
+
 def instants(frame: pd.DataFrame, zone: str, hour_25: str | None) -> pd.DatetimeIndex:
     """The times of rows that are oldest first. A blank row's skipped time is NaT."""
     clock = frame.index
@@ -83,10 +119,10 @@ def instants(frame: pd.DataFrame, zone: str, hour_25: str | None) -> pd.Datetime
     read = (numbers if numbers.shape[1] else frame).notna().any(axis=1).to_numpy()
     conventions: Iterable[pd.DatetimeIndex] = _conventions(clock, zone, read)
     if OVERTIME in frame:
-        conventions = numberings(frame, zone, hour_25)
+        conventions = _numbered(frame, zone, hour_25, read)
     attempts = []
     for times in conventions:
-        faults = (times.isna() & read).sum() + times.dropna().duplicated().sum()
+        faults = _n_faults(times, read)
         if not faults:
             return times
         attempts.append((faults, times))

@@ -259,7 +259,7 @@ def _half_hours(frame: pd.DataFrame) -> pd.Series | None:
 
 
 def overtime(frame: pd.DataFrame) -> np.ndarray | None:
-    """How long after 24:00 each row ends, if these columns count past the clock."""
+    """How long after 24:00 each row ends, if these columns may count a day's steps."""
     hours = time_part(frame, "hour")
     if hours is None:
         periods = _half_hours(frame)
@@ -267,7 +267,9 @@ def overtime(frame: pd.DataFrame) -> np.ndarray | None:
             return None
         hours = periods / 2
     elif hours.max() <= 24:
-        return None
+        may_count = hours.min() == 1 and time_part(frame, "minute") is None
+        if not may_count:
+            return None
     return pd.to_timedelta((hours - 24).clip(lower=0), unit="h").to_numpy()
 
 
