@@ -1,4 +1,4 @@
-# The package and its pinned libraries are installed by postBuild, which runs in the top folder.
+# The package and its libraries are installed by postBuild, which runs in the top folder.
 name: ssa-lib
 channels:
   - conda-forge

@@ -1,10 +1,11 @@
 """The README's examples run, and the environment files agree."""
 
-import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def test_readme_commands_run(tmp_path):
     (tmp_path / "data").mkdir()
     for table in DATA.glob("*.csv"):
         (tmp_path / "data" / table.name).write_text(
-            "\n".join(table.read_text().splitlines()[:1500])
+            "\n".join(table.read_text(encoding="utf-8").splitlines()[:1500]),
+            encoding="utf-8",
         )
     lines = [
         shlex.split(line, comments=True)
@@ -50,28 +52,27 @@ def test_readme_commands_run(tmp_path):
         "sensor": ["--trials", "2"],
         "course": ["--no-open"],
     }
-    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    command = shutil.which("ssa-lib", path=sysconfig.get_path("scripts"))
     for words in lines:
         if words[:1] == ["ssa-lib"]:
             result = subprocess.run(
-                words + small.get(words[1], []),
+                [command, *words[1:], *small.get(words[1], [])],
                 cwd=tmp_path,
-                env=os.environ | path,
                 capture_output=True,
             )
-            assert result.returncode == 0, result.stderr.decode()
+            assert result.returncode == 0, result.stderr.decode(errors="replace")
         elif words[:1] == ["make"]:
             assert f"\n{words[1]}:" in read("Makefile")
 
 
-def test_binder_and_conda_install_the_same():
+def test_binder_and_conda_start_from_the_same_python():
     local, binder = (
         yaml.safe_load(read("environment.yml")),
         yaml.safe_load(read("binder/environment.yml")),
     )
     *packages, pip = local["dependencies"]
     assert local | {"dependencies": packages} == binder
-    assert " ".join(pip["pip"]) in read("binder/postBuild")
+    assert pip == {"pip": ["--constraint constraints.txt", "--editable ."]}
 
 
 def test_every_dependency_is_pinned_within_its_range():

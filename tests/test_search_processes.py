@@ -97,6 +97,7 @@ def unbroken(tmp_path_factory):
     return result(start(tmp_path_factory.mktemp("unbroken"), 1))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="kill() would end only the launcher")
 def test_killed_search_resumes_to_the_same_table(unbroken, tmp_path):
     process, children = hanging(tmp_path, unbroken[14][0]["x"])
     assert list(tmp_path.glob("joblib*/*"))
