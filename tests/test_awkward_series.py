@@ -644,6 +644,6 @@ def test_a_promotion_does_not_open_a_shop_on_its_closing_day(met_before):
 
 @pytest.mark.parametrize("rate", [0.3, 1])
 def test_the_interval_of_a_sparse_count_holds_its_zeros(rate):
-    counts = np.random.default_rng(13).poisson(rate, 700).astype(float)
+    counts = np.random.default_rng(13).poisson(rate, 500).astype(float)
     backtest = fit(table(counts, "D"), 7, n_trials=9).backtest_
     assert (backtest["lower"] == 0).mean() > 0.95

@@ -177,7 +177,9 @@ def test_an_input_made_from_the_future_is_left_out_unless_it_is_named(name):
     assert "Input 'x' is left out" in model.verdict()
     assert model.scores_.loc["tuned", "skill"] < 0.02
     assert len(model.predict(frame[["y"]])) == 1
-    assert ssa.Forecaster("y", inputs=["x"], **settings).fit(frame).left_out_ == {}
+    listed = ssa.Forecaster("y", inputs=["x"], **settings).fit(frame)
+    assert listed.left_out_ == {}
+    assert "the scores are too good" in listed.verdict()
 
 
 HOURS = pd.date_range("2021-03-01 05:00", periods=1600, freq="h")

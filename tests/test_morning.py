@@ -96,6 +96,8 @@ def test_no_choice_rests_on_a_row_after_the_first_issue(model):
 def test_daily_updates_equal_the_backtest(tmp_path):
     """On more rows than smoothing reads, so that where it starts matters."""
     frame = hourly(24 * 120)
+    frame["load"] += 5 * np.random.default_rng(0).normal(size=len(frame))
+    frame["load"] += 20 * (frame.index.day_of_week < 5) - 2 * frame["temperature"]
     options = {"test_from": "2024-04-17"}
     backtest = morning(known_at("2024-04-26 08:00", frame), **options).backtest_
     morning(known_at("2024-04-21 08:00", frame), **options).save(tmp_path)

@@ -63,7 +63,10 @@ class Series:
         self._require_training()
         self._require_within_bounds()
 
-        self.left_out = dict.fromkeys(self._leaking_inputs(), _MADE_FROM_THE_FUTURE)
+        # Those that the user has named are her responsibility, and stay.
+        kept = {target.name, *self.layout.known, *self.layout.named}
+        leaking = self._leaking([each for each in self.steps if each not in kept])
+        self.left_out = dict.fromkeys(leaking, _MADE_FROM_THE_FUTURE)
         self.steps = self.steps.drop(columns=list(self.left_out))
 
     @property
@@ -169,15 +172,13 @@ class Series:
             f"{self.schedule}: {remedy}."
         )
 
-    def _leaking_inputs(self) -> list[Any]:
-        """Those that the user has named are her responsibility, and stay."""
-        layout = self.layout
-        kept = {layout.target, *layout.known, *layout.named}
-        others = self.training[[each for each in self.steps if each not in kept]]
+    def _leaking(self, columns: list[Any]) -> list[Any]:
+        """Those of these inputs that are made from the target's future."""
+        others = self.training[columns]
         encoder = Encoder.fit(others)
         numbers = [each for each in encoder.columns if each not in encoder.categories]
         inputs = encoder.transform(others)[numbers]
-        return leaks.made_from_the_future(inputs, self.training[layout.target])
+        return leaks.made_from_the_future(inputs, self.training[self.layout.target])
 
     def suspicions(self, past: Encoder, known: Encoder) -> list[str]:
         """A sentence for each input that was left out, or that perhaps should be."""
@@ -191,6 +192,14 @@ class Series:
             "it, as they do a centred mean or a decomposition of the whole series. "
             "If it is really known in time, list it in `inputs`."
             for name in self.left_out
+        ]
+        listed = dict.fromkeys([*self.layout.named, *self.layout.known])
+        unexplained = [name for name in listed if name not in [*copies, target.name]]
+        sentences += [
+            f"Input {name!r} seems to be made from the target's later values, as a "
+            "centred mean or a decomposition of the whole series is. Unless it is "
+            "really known in time, the scores are too good."
+            for name in (self._leaking(unexplained) if unexplained else [])
         ]
         return sentences + [
             f"Input {name!r} nearly equals the target {lead} step(s) later. "
