@@ -3,18 +3,16 @@
 python benchmarks/forecast_race.py FILE TARGET
 """
 
-import subprocess
 import sys
 import tempfile
 import time
 from datetime import datetime
-from pathlib import Path
 
 import keras_peer
 import matplotlib.pyplot as plt
 import optuna
 import pandas as pd
-from common import DOCS, publish, timed
+from common import DOCS, publish
 
 import ssa_lib as ssa
 from ssa_lib.forecasting.origins import Origins
@@ -42,15 +40,6 @@ with tempfile.TemporaryDirectory() as folder:
     model.save(folder)
     errors = [trial.user_attrs.get("error") for trial in model.study_.trials]
     record("ssa-lib", model.study_, began, errors, model.scores_.loc["tuned", "rmse"])
-
-    command = [Path(sys.executable).with_name("ssa-lib"), "forecast", file]
-    command += ["--target", target, "--out", f"{folder}/results"]
-    _, seconds = timed(subprocess.run, command, check=True, capture_output=True)
-    scores = pd.read_csv(f"{folder}/results/scores.csv", index_col="model")
-    rows["the command, with its report"] = {
-        "seconds to a saved model": seconds,
-        "test RMSE": scores.loc["tuned", "rmse"],
-    }
 
     began = time.time()
     task = keras_peer.plain_task(frame, target)

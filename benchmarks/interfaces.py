@@ -101,6 +101,7 @@ def jobs(rows, columns, evaluations, folder):
         "load": lambda: ssa.load(folder / "model"),
         "plots, eight figures": lambda: figures(model, frame),
         "Forecaster.update": lambda: model.update(frame),
+        "Forecaster.importance": model.importance,
         "SoftSensor.fit": lambda: sensor.fit(earlier),
         "SoftSensor.predict": lambda: sensor.predict(later),
         "SoftSensor.update": lambda: sensor.update(later),
