@@ -265,6 +265,8 @@ def test_overwrite_takes_back_a_row_with_a_wrong_date(model):
     mistyped = FRAME[-1:].shift(9, freq="D")
     spoilt = deepcopy(model).update(pd.concat([today, mistyped]))
     assert spoilt.update(today).readings_.index[-1] == mistyped.index[0]
+    with pytest.raises(ssa.InputError, match="would leave 60 of the model's"):
+        spoilt.update(FRAME[:60], overwrite=True)
     mended = spoilt.update(today, overwrite=True).predict()
     pd.testing.assert_series_equal(mended["forecast"], right["forecast"])
 

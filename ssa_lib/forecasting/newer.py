@@ -17,6 +17,7 @@ _LONGEST_SHORT_GAP = 3
 _OTHER_UNIT = 100  # times: no series moves so far, but a change of unit does
 _STANDBY = 300  # times below its usual size: a closed plant still draws more
 _LOW_QUANTILE = 0.05
+_LEAST_SHARE_KEPT = 0.5  # of the readings: to lose more is surely a slip
 _SAME_ROWS = 1e-3  # of the target's spread: more is not rounding
 
 
@@ -96,6 +97,20 @@ def with_newer(
     return rows
 
 
+def _before(rows: pd.DataFrame, stored: pd.DataFrame, target: Any) -> pd.DataFrame:
+    """The stored rows before these, unless that would lose most of the readings."""
+    kept = stored[stored.index < rows.index[0]]
+    n_left = kept[target].count() + rows[target].count()
+    n_stored = stored[target].count()
+    if n_left < _LEAST_SHARE_KEPT * n_stored:
+        raise InputError(
+            f"overwrite from {rows.index[0]} would leave {n_left:,} of the model's "
+            f"{n_stored:,} readings: give the rows up to the present, or fit a model "
+            "on these."
+        )
+    return kept
+
+
 def merged(
     stored: pd.DataFrame,
     frame: pd.DataFrame,
@@ -118,7 +133,7 @@ def merged(
         )
     differences = (rows[target] - stored[target]).abs().dropna()
     if overwrite:
-        stored = stored[stored.index < rows.index[0]]
+        stored = _before(rows, stored, target)
     elif not grid.seconds and differences.median() > _SAME_ROWS * features.unit:
         raise InputError(
             "The table has no dates, and these rows differ from the model's of the "
