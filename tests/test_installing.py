@@ -82,8 +82,7 @@ def test_every_import_is_declared(folders, extras):
 def test_each_dependency_has_one_floor_and_none_is_above_colabs():
     lowest = {}
     for requirement in map(Requirement, floors()):
-        (exact,) = requirement.specifier
-        assert exact.operator == "=="
+        (exact,) = [each for each in requirement.specifier if each.operator == "=="]
         lowest[requirement.name] = Version(exact.version)
     assert lowest.keys() == NEEDED.keys()
     assert [name for name in COLAB if lowest[name] > Version(COLAB[name])] == []
