@@ -16,6 +16,7 @@ from statsmodels.stats.multitest import multipletests
 
 import ssa_lib as ssa
 from ssa_lib.evaluation import holm, smallest_p_value
+from ssa_lib.experiments.baselines import Baselines
 from ssa_lib.experiments.entries import FORECAST_BASELINES, checked_entries
 from ssa_lib.experiments.figures import end_to_end, with_breaks
 from ssa_lib.experiments.latex import latex
@@ -51,7 +52,8 @@ def experiment(errors, actual=100.0):
     }
     entries = [replace(entry(), name=name) for name in errors]
     seeds = list(range(len(runs[entries[0].name])))
-    return ssa.Experiment(entries, runs, seeds, entries[0].name, None)
+    baselines = Baselines(entry(), runs[entries[0].name][0])
+    return ssa.Experiment(entries, runs, baselines, seeds, entries[0].name, None)
 
 
 def scaled(sizes, noise=0):
@@ -156,6 +158,18 @@ def test_tiny_errors_keep_their_figures():
 def test_an_ablation_that_changes_nothing_is_called_so():
     result = experiment({"ours": scaled(SPREAD), "copy": scaled(SPREAD)})
     assert "copy gave exactly the results of ours" in result.verdict()
+    partly = np.where(np.arange(7) < 2, SPREAD, 2 * SPREAD)
+    result = experiment({"ours": scaled(SPREAD), "copy": scaled(partly)})
+    assert "results of ours with 2 of 7 seeds" in result.verdict()
+
+
+def test_a_figure_says_how_much_of_the_period_it_shows():
+    result = experiment({"ours": scaled(SPREAD)})
+    caption = result.figures("ours")["predictions"].caption
+    assert caption.startswith("The start of the test period (168 values)")
+    result.predictions = result.predictions.head(90)
+    caption = result.figures("ours")["predictions"].caption
+    assert caption.startswith("The test period (90 values)")
 
 
 @pytest.mark.parametrize(("sizes", "seed"), [([3, 1, 9, 2, 4], 0), ([1, 2], 1)])
@@ -214,6 +228,35 @@ def test_the_files_hold_the_same_numbers_and_names(saved):
     assert "XeLaTeX" in text
     rows = [line for line in text.splitlines() if line.endswith(r"\\")]
     assert {len(re.findall(r"(?<!\\)&", row)) for row in rows} == {4}
+
+
+def test_the_word_file_keeps_advice_apart_from_the_results(saved):
+    result, folder = saved
+    texts = [each.text for each in docx.Document(folder / "experiment.docx").paragraphs]
+    assert "Too few seeds" in result.warnings[0]
+    assert texts[1 : texts.index("Methods")] == result.warnings
+    assert texts[texts.index("Results") + 1] == result.findings()
+    assert "Too few" not in result.findings()
+
+
+@pytest.mark.filterwarnings("ignore:No Chinese font")
+def test_an_examiner_can_recompute_the_test_over_the_period(tmp_path):
+    errors = {"ours": scaled(SPREAD), "rival": scaled(1.1 * SPREAD, noise=1)}
+    result = experiment(errors)
+    result.save(tmp_path)
+    squares = pd.read_csv(tmp_path / "squared_errors.csv")
+    stated = re.search(r"over (\d+) lags.* ([\d.]+) degrees", result.methods())
+    lags, freedom = int(stated[1]), float(stated[2])
+
+    gaps = (squares["rival"] - squares["ours"]).to_numpy()
+    centred = gaps - gaps.mean()
+    products = np.correlate(centred, centred, "full")
+    weights = 1 - np.abs(np.arange(1 - N_VALUES, N_VALUES)) / (lags + 1)
+    variance = products @ weights.clip(0) / N_VALUES**2
+    share = lags / N_VALUES
+    variance /= 1 - share + share**2 / 3
+    expected = 2 * stats.t.sf(abs(gaps.mean()) / variance**0.5, freedom)
+    assert result.scores.loc["rival", "p_period"] == pytest.approx(expected, rel=2e-3)
 
 
 def test_an_edited_file_is_never_replaced(saved, tmp_path):

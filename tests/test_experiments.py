@@ -11,13 +11,15 @@ import pytest
 from optuna.distributions import IntDistribution
 from simulated import hourly, plant
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeRegressor
 
 import ssa_lib as ssa
 from ssa_lib.cli import main
 from ssa_lib.experiments import running
 from ssa_lib.experiments.entries import MODEL_SETTINGS, checked_entries
-from ssa_lib.experiments.fingerprints import checksum
+from ssa_lib.experiments.fingerprints import checksum, holds_own_code
 from ssa_lib.forecasting.settings import ForecastSettings
 from ssa_lib.sensors.settings import SensorSettings
 
@@ -78,17 +80,17 @@ def test_one_trial_means_the_usual_settings_and_not_a_random_draw(result):
 
 def test_different_windows_are_scored_on_the_same_values():
     frame = FRAME.copy()
-    frame.iloc[265:271, 0] = np.nan
+    frame.iloc[258:264, 0] = np.nan
     models = {
         f"window {n}": lstm(n_trials=1, space={"window": n, "units": 4})
-        for n in (3, 12)
+        for n in (3, 26)
     }
     result = ssa.experiment(frame, models, seeds=1, **QUIET)
     (entry,) = checked_entries(frame, {"short": models["window 3"]})
     own = entry.estimator.fit(frame).backtest_
     shared = own.merge(result.predictions[["origin", "step"]])
-    assert len(own) - len(shared) == 2 * (12 - 3)
-    assert "Another 18 were left out" in result.methods()
+    assert len(own) - len(shared) == 2 * (26 - 3)
+    assert "Another 46 were left out" in result.methods()
     expected = ssa.score(shared["actual"], shared["forecast"])["rmse"]
     assert result.scores.loc["window 3", "rmse"] == pytest.approx(expected)
 
@@ -190,29 +192,57 @@ def test_a_run_is_used_again_only_for_the_same_data_and_settings(tmp_path, fits)
         is_run(FRAME, "a", 1.0)
 
 
-BUILDER = """
-WIDTH = {width}
-def helper(x):
-    return x in {{"a", "b", "c"}} or x * WIDTH + {added}
-def build(params):
-    return [helper(each) for each in params]
-"""
+class ByAttribute(Ridge):
+    ALPHA = 0.001
+
+    def fit(self, x, y):
+        self.alpha = self.ALPHA
+        return super().fit(x, y)
 
 
-def builder_checksum(width=1, added=0):
-    scope = {}
-    exec(BUILDER.format(width=width, added=added), scope)
-    return checksum(scope["build"])
+def test_a_run_of_a_users_own_code_is_never_used_again(tmp_path, monkeypatch, capsys):
+    def rmse(storage, progress=False):
+        models = {"mine": linear(regressor=ByAttribute(), n_trials=1)}
+        arguments = QUIET | {"storage": storage, "progress": progress}
+        return ssa.experiment(FRAME, models, 1, **arguments).scores.loc["mine", "rmse"]
+
+    before = rmse(tmp_path, progress=True)
+    assert "Those of mine are not" in capsys.readouterr().err
+    monkeypatch.setattr(ByAttribute, "ALPHA", 1e6)
+    assert rmse(tmp_path) == rmse(None) != before
 
 
-def test_a_checksum_follows_a_users_code_and_outlasts_the_process():
-    assert builder_checksum() != builder_checksum(width=2)
-    assert builder_checksum() != builder_checksum(added=1)
-    script = BUILDER.format(width=1, added=0) + (
-        "from ssa_lib.experiments.fingerprints import checksum\nprint(checksum(build))"
+def test_own_code_is_found_inside_a_librarys_model():
+    def pipeline(function):
+        return make_pipeline(FunctionTransformer(function), Ridge())
+
+    assert not holds_own_code(lstm(space={"units": IntDistribution(3, 5)}).get_params())
+    assert not holds_own_code(pipeline(np.tanh))
+    assert holds_own_code(pipeline(hourly))
+    assert holds_own_code(pipeline(lambda x: x))
+    assert checksum(pipeline(lambda x: x)) != checksum(pipeline(hourly))
+
+
+def test_a_checksum_outlasts_the_process():
+    script = (
+        "from sklearn.linear_model import Ridge\n"
+        "from ssa_lib.experiments.fingerprints import checksum\n"
+        "print(checksum([Ridge(2), {'a', 'b', 'c'}]))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert printed.strip() == builder_checksum()
+    assert printed.strip() == checksum([Ridge(2), {"a", "b", "c"}])
+
+
+def test_the_baselines_do_not_depend_on_the_reference_or_the_order():
+    models = {
+        "blend": linear(regressor=None, n_trials=1, inputs=[]),
+        "plain": linear(n_trials=1, recipe="plain"),
+    }
+    alone = linear(n_trials=1, progress=False, n_jobs=1).fit(FRAME)
+    for order in (models, dict(reversed(models.items()))):
+        scores = ssa.experiment(FRAME, order, 1, **QUIET).scores
+        expected = alone.scores_.loc["linear", "rmse"]
+        assert scores.loc["Seasonal linear", "rmse"] == pytest.approx(expected)
 
 
 def test_the_result_is_the_same_on_workers_and_on_dask(result):
@@ -283,8 +313,8 @@ def test_the_methods_follow_the_settings():
         "LSTM, whose head also read features of each step",
         "units (3 to 5)",
         "window = 6",
-        "issa (improved sparrow search): 5 birds",
-        "without its “tent” part",
+        "improved sparrow search without its “tent” part, with a population of 5",
+        "a safety threshold of 0.6",
         "repair_outliers = True",
         "coming values of “temperature”",
         "budget of 3 trials",
@@ -311,7 +341,12 @@ def test_the_command_runs_a_morning_task_and_resumes(tmp_path, fits, capsys):
     assert times.min() == pd.Timestamp("2024-02-01 11:00")
     page = (out / "report.html").read_text(encoding="utf-8")
     assert f"The series is short: only {len(times)} values" in page
-    for words in ["gap of 2 steps", "issued at 09:00", "from 2024-02-01", "6 birds"]:
+    for words in [
+        "gap of 2 steps",
+        "issued at 09:00",
+        "from 2024-02-01",
+        "population of 6",
+    ]:
         assert words in page
 
     (out / "report.html").unlink()

@@ -25,11 +25,8 @@ class Aligned:
     n_left_out: int  # values that only some models have
 
 
-def aligned(
-    runs: dict[str, list[Run]], reference: str, baselines: list[str]
-) -> Aligned:
-    """The baselines are those of the reference's first run."""
-    first = runs[reference][0]
+def aligned(runs: dict[str, list[Run]], first: Run, baselines: list[str]) -> Aligned:
+    """`first` is the run from which the `baselines` are taken."""
     shared = either = _keys(first)
     for own in runs.values():
         for run in own:
@@ -46,7 +43,7 @@ def aligned(
         name: np.stack([_predicted(name, run, shared, test) for run in own])
         for name, own in runs.items()
     }
-    n_seeds = len(runs[reference])
+    n_seeds = max(map(len, runs.values()))
     for name in baselines:
         predicted[name] = np.broadcast_to(test[name], (n_seeds, len(test)))
     n_left_out = len(either) - len(shared)
@@ -63,7 +60,7 @@ def _predicted(
     rows = _keys(run).get_indexer(shared)
     if not np.array_equal(run.test["actual"].iloc[rows], test["actual"]):
         raise InputError(
-            f"{name} was tested on other values than the reference was: "
+            f"{name} was tested on other values than the baselines were: "
             "give them the same inputs."
         )
     return run.predicted[rows]

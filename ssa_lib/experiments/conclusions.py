@@ -1,9 +1,7 @@
 """What an experiment showed, and what it could not show, in sentences."""
 
 from collections.abc import Iterable
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ssa_lib.evaluation import varies
@@ -11,11 +9,9 @@ from ssa_lib.experiments.entries import Entry
 from ssa_lib.experiments.runs import Run
 from ssa_lib.experiments.significance import beyond_reach
 from ssa_lib.forecasting.backtest import cautions
-from ssa_lib.optimizers import make_optimizer
 from ssa_lib.optimizers.base import counted
 from ssa_lib.pipeline.verdict import SIGNIFICANCE
 
-_FLOCKS = ("ssa", "issa", "woa", "pso")
 _OUTCOMES = {  # a rival's verdict, as it is said of the reference
     "worse": "It beat {}.",
     "better": "It lost to {}.",
@@ -48,10 +44,12 @@ def doubts(runs: dict[str, list[Run]], rmse: pd.DataFrame, reference: str) -> li
     """What the runs gave cause to doubt. `rmse` has a row for each seed."""
     sentences = []
     for name, own in runs.items():
-        if name != reference and np.array_equal(rmse[name], rmse[reference]):
+        n_same = (rmse[name] == rmse[reference]).sum()
+        if name != reference and n_same:
             sentences.append(
-                f"{name} gave exactly the results of {reference}: at this budget, "
-                "what sets them apart never changed the choice of model."
+                f"{name} gave exactly the results of {reference} with {n_same} of "
+                f"{counted(len(rmse), 'seed')}: there, what sets them apart did not "
+                "change the choice of model."
             )
         if n_failed := sum(run.n_failed for run in own):
             sentences.append(f"{counted(n_failed, 'trial')} of {name} failed.")
@@ -82,22 +80,26 @@ def too_few_seeds(
 
 
 def too_few_trials(entries: list[Entry]) -> list[str]:
-    """A sentence, if some flock had no time to move."""
-    names = [entry.name for entry in entries if _ends_in_first_iteration(entry)]
-    if not names:
-        return []
-    return [
-        f"Too few trials: the search of {listed(names)} ended within its first "
-        "iteration, so it shows little more than the optimiser's random start."
+    """A sentence, if some optimiser had no trial, or some flock no time to move."""
+    tuned = [entry for entry in entries if entry.is_tuned]
+    idle = [entry.name for entry in tuned if not entry.n_proposed]
+    hurried = [
+        entry.name
+        for entry in tuned
+        if entry.n_proposed and entry.flock and entry.n_iterations < 1
     ]
-
-
-def _ends_in_first_iteration(entry: Entry) -> bool:
-    name = entry.settings["optimizer"]
-    if not entry.is_tuned or name not in _FLOCKS:
-        return False
-    flock: Any = make_optimizer(name, [(0, 1)], entry.n_trials, 0, **entry.own_options)
-    return flock.affordable_iterations() < 1
+    sentences = []
+    if idle:
+        sentences.append(
+            f"Too few trials: every trial of {listed(idle)} was a fixed starting "
+            "point, so the optimiser played no part."
+        )
+    if hurried:
+        sentences.append(
+            f"Too few trials: the search of {listed(hurried)} ended before its first "
+            "iteration did, so it shows little more than its starting points."
+        )
+    return sentences
 
 
 def on_the_test_part(test: pd.DataFrame, entry: Entry) -> list[str]:

@@ -14,6 +14,7 @@ from ssa_lib.experiments.fingerprints import checksum
 from ssa_lib.forecasting.forecaster import Forecaster
 from ssa_lib.forecasting.task import ForecastTask
 from ssa_lib.models.family import Family, Space
+from ssa_lib.optimizers import make_optimizer
 from ssa_lib.pipeline.space import untuned
 from ssa_lib.search.tuning import tune
 from ssa_lib.sensors.sensor import SoftSensor
@@ -40,6 +41,7 @@ MODEL_SETTINGS = (
     *("lags", "regimes", "blend", "sparrow_start", "search_rows", "bounds"),
 )
 _COLUMNS = ("origin", "time", "step", "row", "actual")  # beside the models' predictions
+_FLOCKS = ("ssa", "issa", "woa", "pso")
 _NOT_OPTIONS = ("n_trials", "timeout", *SET_FOR_EACH_RUN)
 
 
@@ -53,7 +55,7 @@ class Entry:
     space: Space
     n_trials: int  # 1 if it is untuned
     data: Data
-    layout: str  # changes when the user's network or regressor does
+    n_starts: int  # the first trials, which are fixed and not the optimiser's
     worker_bytes: float
 
     @property
@@ -68,6 +70,25 @@ class Entry:
         options = self.estimator.options or {}
         of_tune = inspect.signature(tune).parameters
         return {key: options[key] for key in options if key not in of_tune}
+
+    @property
+    def flock(self) -> Any:
+        """The optimiser, as planned for the whole budget. None if it has no flock."""
+        name = self.estimator.optimizer
+        if name not in _FLOCKS:
+            return None
+        return make_optimizer(name, [(0, 1)], self.n_trials, 0, **self.own_options)
+
+    @property
+    def n_proposed(self) -> int:
+        """The trials that are left for the optimiser."""
+        return self.n_trials - self.n_starts
+
+    @property
+    def n_iterations(self) -> float:
+        """Those that the flock can afford, after its first positions."""
+        flock = self.flock
+        return max(0, self.n_proposed - flock.n_birds) / flock.cost()
 
     @property
     def is_tuned(self) -> bool:
@@ -115,13 +136,8 @@ def checked_entries(frame: pd.DataFrame, models: Mapping[str, Any]) -> list[Entr
         _check_name(name)
         _check_estimator(name, estimator)
     _require_one_task(models)
-    entries = []
-    for name, estimator in models.items():
-        try:
-            entries.append(_entry(name, estimator, frame))
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from error
-    _require_one_test_part(entries)
+    entries = [entry_of(name, each, frame) for name, each in models.items()]
+    require_one_test_part(entries)
     tuned = [entry for entry in entries if entry.is_tuned]
     _require_equal("n_trials", tuned, "the same number, or 1 for no search")
     networks = [entry for entry in entries if entry.is_network]
@@ -181,6 +197,14 @@ def _require_one_task(models: Mapping[str, Any]) -> None:
                 )
 
 
+def entry_of(name: str, given: Any, frame: pd.DataFrame) -> Entry:
+    """An estimator, checked against the table."""
+    try:
+        return _entry(name, given, frame)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
 def _entry(name: str, given: Any, frame: pd.DataFrame) -> Entry:
     estimator = clone(given).set_params(**SET_FOR_EACH_RUN)
     if estimator.n_trials == 1:
@@ -191,14 +215,15 @@ def _entry(name: str, given: Any, frame: pd.DataFrame) -> Entry:
         estimator.set_params(space=_usual(task))
         task = task_of(estimator, frame)
     can_vary = not all(each.single() for each in task.space.values())
+    n_trials = estimator.n_trials if can_vary else 1
     return Entry(
         name=name,
         estimator=estimator,
         family=None if is_blend else task.family,
         space=task.space,
-        n_trials=estimator.n_trials if can_vary else 1,
-        data=data_of(task),
-        layout=task.model_fingerprint(),
+        n_trials=n_trials,
+        data=data_of(task, frame),
+        n_starts=min(len(task.starts), n_trials),
         worker_bytes=task.worker_bytes + task.family.worker_bytes,
     )
 
@@ -210,7 +235,8 @@ def _usual(task: ForecastTask | SensorTask) -> dict[str, Any]:
     return untuned(task.space, task.family.usual)
 
 
-def _require_one_test_part(entries: list[Entry]) -> None:
+def require_one_test_part(entries: list[Entry]) -> None:
+    """A sensor's test rows can depend on its inputs."""
     first, *others = entries
     for entry in others:
         if not entry.data.split.loc["test"].equals(first.data.split.loc["test"]):

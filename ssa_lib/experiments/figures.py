@@ -152,8 +152,14 @@ def _predictions(
     test: pd.DataFrame, names: list[str], target: Any, which: str
 ) -> Picture:
     is_forecast = "origin" in test
-    shown = (end_to_end(test) if is_forecast else test).head(_MOST_TIMES)
-    caption = f"The first {len(shown):,} test values. {which}"
+    whole = end_to_end(test) if is_forecast else test
+    shown = whole.head(_MOST_TIMES)
+    extent = (
+        "The test period"
+        if len(shown) == len(whole)
+        else "The start of the test period"
+    )
+    caption = f"{extent} ({len(shown):,} values). {which}"
     if is_forecast:
         shown = with_breaks(shown)
     x = shown["time"] if is_forecast else np.arange(1, len(shown) + 1)

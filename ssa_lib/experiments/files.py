@@ -24,6 +24,7 @@ def save(result: "Experiment", folder: str | os.PathLike[str]) -> list[str]:
         write_csv(result.scores, new / "scores.csv")
         write_csv(result.runs.reset_index(), new / "runs.csv", index=False)
         write_csv(result.predictions, new / "predictions.csv", index=False)
+        write_csv(result.squared_errors, new / "squared_errors.csv")
         write_csv(result.convergence, new / "convergence.csv", index=False)
         (new / "tables.tex").write_text(latex(*tables), encoding="utf-8")
         (new / "methods.txt").write_text(methods + "\n", encoding="utf-8")
@@ -31,5 +32,10 @@ def save(result: "Experiment", folder: str | os.PathLike[str]) -> list[str]:
             for kind in _VECTOR_KINDS:
                 picture.figure.savefig(new / f"{name}.{kind}")
         shown = list(pictures.values())
-        write_word(new / "experiment.docx", methods, result.verdict(), tables, shown)
+        sections = {
+            "Notes for the author, not for the thesis": result.warnings,
+            "Methods": methods.split("\n\n"),
+            "Results": [result.findings()],
+        }
+        write_word(new / "experiment.docx", sections, tables, shown)
         return sorted(path.name for path in new.iterdir())

@@ -1,17 +1,16 @@
-"""Checksums of data, settings and code, which are the same in every process."""
+"""Checksums of data, settings and installed code, the same in every process."""
 
 import functools
 import hashlib
-import inspect
-import itertools
+import io
 import pickle
 import secrets
-import site
+import sys
 import sysconfig
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 import joblib
@@ -22,12 +21,8 @@ import ssa_lib
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "Optuna")
 _KIT = Path(ssa_lib.__file__).parent
-_LIBRARY_FOLDERS = (
-    str(_KIT),
-    sysconfig.get_path("stdlib"),
-    site.getusersitepackages(),
-    *site.getsitepackages(),
-)
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
+_UNPICKLABLE = (pickle.PicklingError, TypeError, AttributeError)
 
 
 def versions(with_keras: bool) -> dict[str, str]:
@@ -55,66 +50,66 @@ def kit_checksum() -> str:
 
 def checksum(value: Any) -> str:
     """Of tables, settings, regressors and functions, nested freely."""
-    return hashlib.sha256(repr(_plain(value, seen=())).encode()).hexdigest()
+    return hashlib.sha256(repr(_plain(value)).encode()).hexdigest()
 
 
-def _plain(value: Any, seen: tuple[Any, ...]) -> Any:
-    """`value` as lists, texts and numbers. `seen` is the code on the way here."""
-    plain = functools.partial(_plain, seen=seen)
+def _plain(value: Any) -> Any:
+    """`value` as lists, texts and numbers."""
     match value:
         case np.generic():
             return value.item()
         case None | str() | bytes() | int() | float():
             return value
         case Mapping():
-            return plain(list(value.items()))
+            return _plain(list(value.items()))
         case list() | tuple():
-            return [plain(each) for each in value]
+            return [_plain(each) for each in value]
         case set() | frozenset():
-            return sorted(repr(plain(each)) for each in value)
+            return sorted(repr(_plain(each)) for each in value)
         case pd.DataFrame():
             rows = pd.util.hash_pandas_object(value).to_numpy()
-            return plain([rows, list(value.dtypes.items()), str(value.index.dtype)])
+            return _plain([rows, list(value.dtypes.items()), str(value.index.dtype)])
         case functools.partial():
-            return plain([value.func, value.args, value.keywords])
-        case CodeType():
-            return plain([value.co_code, value.co_names, value.co_consts])
-        case FunctionType() if value not in seen:
-            return _plain(_parts_of(value), (*seen, value))
-        case type() if value not in seen:
-            return _plain([value.__qualname__, _methods_of(value)], (*seen, value))
-        case FunctionType() | type() | ModuleType():
-            return value.__name__
+            return _plain([value.func, value.args, value.keywords])
+        case _ if _is_own_code(value):
+            return id(value)  # enough to tell two models apart in this process
+        case FunctionType() | type():
+            return [value.__module__, value.__qualname__]
         case _ if hasattr(value, "get_params"):
-            return plain([type(value), value.get_params(deep=False)])
+            return _plain([type(value), value.get_params(deep=False)])
     try:
         return joblib.hash(value)
-    except (pickle.PicklingError, TypeError):
+    except _UNPICKLABLE:
         return secrets.token_hex()  # what cannot be compared is taken to have changed
 
 
-def _methods_of(kind: type) -> list[FunctionType]:
-    members = itertools.chain(*(vars(each).values() for each in kind.__mro__))
-    return [member for member in members if inspect.isfunction(member)]
+class _Inspector(pickle.Pickler):
+    """Pickling visits every class and function that a value holds, however deep."""
+
+    def persistent_id(self, value: Any) -> None:
+        if _is_own_code(value):
+            raise pickle.PicklingError
 
 
-def _parts_of(function: FunctionType) -> list[Any]:
-    """A function's code and, if it is the user's own, the values that it names."""
-    if _is_installed(function):
-        return [function.__module__, function.__qualname__]
-    code = function.__code__
-    named = [function.__globals__.get(name) for name in _names_in(code)]
-    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-    return [code, function.__defaults__, function.__kwdefaults__, named, enclosed]
+def holds_own_code(value: Any) -> bool:
+    """No checksum covers such code: it may read any constant, module or file."""
+    try:
+        _Inspector(io.BytesIO()).dump(value)
+    except _UNPICKLABLE:
+        return True
+    return False
 
 
-def _names_in(code: CodeType) -> list[str]:
-    """With those in its inner functions, which `inspect.getclosurevars` misses."""
-    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    return [*code.co_names, *(name for each in inner for name in _names_in(each))]
-
-
-def _is_installed(function: FunctionType) -> bool:
-    """Whether it belongs to a library, whose version stands for its code."""
-    place = Path(function.__code__.co_filename)
-    return any(place.is_relative_to(folder) for folder in _LIBRARY_FOLDERS)
+def _is_own_code(value: Any) -> bool:
+    """Whether it is a class or a function from outside the installed libraries."""
+    if not isinstance(value, FunctionType | type):
+        return False
+    if value.__module__ in sys.builtin_module_names:
+        return False
+    file = getattr(sys.modules.get(value.__module__), "__file__", None)
+    if file is None or value.__module__ == "__main__":
+        return True
+    folders = Path(file).parents
+    if _KIT in folders or Path(sysconfig.get_path("stdlib")) in folders:
+        return False
+    return _PACKAGE_FOLDERS.isdisjoint(folder.name for folder in folders)

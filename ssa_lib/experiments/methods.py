@@ -1,49 +1,27 @@
 """A methods section, a paragraph a function, from the settings that really ran."""
 
-import inspect
-from collections.abc import Mapping
-from typing import Any
+import math
 
-import pandas as pd
-from optuna.distributions import BaseDistribution, CategoricalDistribution
-
+from ssa_lib.evaluation import _BARTLETT_FREEDOM, _LAGS_A_ROOT
 from ssa_lib.experiments.alignment import Aligned
 from ssa_lib.experiments.conclusions import listed
-from ssa_lib.experiments.entries import MODEL_SETTINGS, SEARCH_SETTINGS, Entry
-from ssa_lib.experiments.fingerprints import checksum, versions
-from ssa_lib.models.regressor import RegressorFamily
-from ssa_lib.models.sequence import SequenceFamily
+from ssa_lib.experiments.descriptions import as_text, other_settings, what_it_read
+from ssa_lib.experiments.entries import MODEL_SETTINGS, Entry
+from ssa_lib.experiments.fingerprints import versions
 from ssa_lib.optimizers.base import counted
-from ssa_lib.optimizers.issa import PARTS
-from ssa_lib.pipeline.foreign import name_of
 from ssa_lib.pipeline.verdict import SIGNIFICANCE
-from ssa_lib.search.space import extremes
-from ssa_lib.search.strategy import Strategy
 
-# These have a sentence of their own, or change no score. Any other setting is listed
-# if it is not the default, so that a new one cannot be forgotten here.
-_NOT_LISTED = (
-    *("target", "horizon", "gap", "issued_at", "test_from", "split", "group"),
-    *("network", "regressor", "model", "space", "epochs", "recipe", "layers"),
-    *("inputs", "known", "coverage", "quantiles", *SEARCH_SETTINGS),
-)
-_RECIPES = {
-    "plain": "it mapped scaled levels to scaled levels, as in the published recipe",
-    "corrected": (
-        "it learnt a correction of a simple forecast, and its output was checked "
-        "against the latest readings"
-    ),
-}
 _BASELINES = {
     True: (  # of a forecaster
         "The baselines were persistence (the last value), the seasonal naive forecast "
         "(the value one period earlier) and a seasonal linear model (the mean of three "
-        "ridge regressions), as fitted beside {}."
+        "ridge regressions). The last was fitted once, on the rows before the test "
+        "part, was guarded against straying, and {}."
     ),
     False: (
         "The baselines were the mean (with batches, the mean trajectory), partial "
-        "least squares (PLS) on single rows, and dynamic PLS on lagged rows, as fitted "
-        "beside {}."
+        "least squares (PLS), and dynamic PLS, which added as many earlier rows as "
+        "validated best. They were fitted once, on rows before the test part. PLS {}."
     ),
 }
 
@@ -57,15 +35,18 @@ def task(entries: list[Entry]) -> str:
         sentences = _forecast_task(entry)
     if settings.get("group") is not None:
         sentences.append(f"Whole batches, by “{settings['group']}”, were held out.")
-    times = _times(entry.data.split[["first", "last"]])
+    split = entry.data.split
+    ends = zip(as_text(split["first"]), as_text(split["last"]), strict=True)
     parts = [
-        f"{part} ({rows:,} rows, {' to '.join(times.loc[part])})"
-        for part, rows in entry.data.split["rows"].items()
+        f"{part} ({rows:,} rows, {first} to {last})"
+        for (part, rows), (first, last) in zip(split["rows"].items(), ends, strict=True)
     ]
-    sentences.append(f"All models shared one split, in order: {listed(parts)}.")
-    sentences.append("No setting was chosen on the test part.")
+    sentences.append(f"The rows were divided in order: {listed(parts)}.")
+    sentences.append(
+        "All models shared the test part, and no setting was chosen on it."
+    )
     shared = [key for key in settings if key not in MODEL_SETTINGS]
-    return " ".join(sentences + _other_settings(entry, shared))
+    return " ".join(sentences + other_settings(entry, shared))
 
 
 def _target(entry: Entry) -> str:
@@ -90,137 +71,39 @@ def _forecast_task(entry: Entry) -> list[str]:
     return [*sentences, f"Only the forecasts issued at {issued_at} were scored."]
 
 
-def _times(times: pd.DataFrame) -> pd.DataFrame:
-    """As text, with the hour only if one of them needs it."""
-    values = times.to_numpy(object).ravel()
-    if not all(isinstance(value, pd.Timestamp) for value in values):
-        return times.map(lambda label: f"row {label}")
-    if all(value == value.normalize() for value in values):
-        return times.map(lambda time: f"{time:%Y-%m-%d}")
-    return times.map(lambda time: f"{time:%Y-%m-%d %H:%M}")
-
-
-def _other_settings(entry: Entry, keys: list[str]) -> list[str]:
-    defaults = inspect.signature(entry.estimator._settings_class).parameters
-    settings = entry.settings
-    changed = [
-        f"{key} = {settings[key]}"
-        for key in keys
-        if key in defaults
-        and key not in _NOT_LISTED
-        and checksum(settings[key]) != checksum(defaults[key].default)
-    ]
-    return [f"Further settings were {listed(changed)}."] if changed else []
-
-
-def models(entries: list[Entry], n_fits: Mapping[str, int]) -> str:
-    """Each model once, with the optimisers that tuned it. What all share comes last."""
-    groups: dict[str, list[Entry]] = {}
-    for entry in entries:
-        groups.setdefault(entry.model_checksum(), []).append(entry)
-    readings = {model: _reading(group[0]) for model, group in groups.items()}
-    is_shared = len(set(readings.values())) == 1
-
+def preparation(entries: list[Entry]) -> str:
+    """How the file was read, what it lacked, and which inputs were suspected."""
+    entry = entries[0]
+    data = entry.data
     sentences = []
-    for model, group in groups.items():
-        sentences += _model(group, n_fits[group[0].name])
-        if not is_shared:
-            sentences.append(f"It {readings[model]}")
-    if is_shared:
-        sentences.append(f"Every model {readings.popitem()[1]}")
+    if where := data.reading.get("where"):
+        labels = listed(f"“{name}” was {label}" for name, label in where.items())
+        sentences.append(f"Only the file's rows in which {labels} were used.")
+    if step := data.reading.get("step"):
+        sentences.append(f"The file's readings were averaged over steps of {step}.")
+    if data.n_missing and entry.is_forecaster:
+        sentences.append(
+            f"The target lacked {counted(data.n_missing, 'reading')}. These were "
+            "filled from earlier readings where a model read them, and never scored."
+        )
+    elif data.n_missing:
+        sentences.append(
+            f"Neither part held {counted(data.n_missing, 'row')} of the table, such as "
+            "any without a new and sound measurement."
+        )
+    if any(each.data.n_missing_inputs for each in entries):
+        filling = "their likeliest values, given the other readings"
+        if entry.is_forecaster:
+            filling = "the last reading or, failing that, the mean"
+        sentences.append(f"Missing readings of the inputs were replaced by {filling}.")
+    suspicions = [text for each in entries for text in each.data.suspicions]
+    for suspicion in dict.fromkeys(suspicions):
+        finding = suspicion.rsplit(". ", maxsplit=1)[0]  # the last sentence is advice
+        sentences.append(f"The check for inputs from the future reported: “{finding}”.")
     return " ".join(sentences)
 
 
-def _model(group: list[Entry], n_fits: int) -> list[str]:
-    entry = group[0]
-    names = listed(each.name for each in group)
-    sentences = [f"The model of {names} was {_kind(entry)}."]
-    searched = {key: each for key, each in entry.space.items() if not each.single()}
-    fixed = {key: each for key, each in entry.space.items() if each.single()}
-    if entry.is_tuned:
-        values = f", with {_space(fixed)}" if fixed else ""
-        sentences.append(f"The search ranged over {_space(searched)}{values}.")
-        sentences += [_search(each) for each in group if each.is_tuned]
-    elif entry.family is None:
-        sentences.append("It was not tuned, and so was the first of them alone.")
-    else:
-        values = f": {_space(fixed)}" if fixed else ""
-        sentences.append(f"It was not tuned{values}.")
-    if n_fits > 1:
-        sentences.append(
-            f"It was fitted {n_fits} times along the test part, each time on the rows "
-            "before, so it learnt from newer rows than a model that is fitted once."
-        )
-    return sentences + _other_settings(entry, list(MODEL_SETTINGS))
-
-
-def _kind(entry: Entry) -> str:
-    family = entry.family
-    if family is None:
-        return "a blend of several families of model, weighted by validation"
-    if isinstance(family, RegressorFamily):
-        return f"the regressor {' '.join(repr(family.regressor).split())}"
-    builder = entry.settings.get("network") or entry.settings.get("model")
-    if callable(builder):
-        return f"the Keras network that the function {name_of(builder)} builds"
-    is_corrected = entry.settings.get("recipe") == "corrected"
-    if is_corrected and isinstance(family, SequenceFamily) and family.has_step_head:
-        return f"ssa-lib's {family.label}, whose head also read features of each step"
-    return f"ssa-lib's {family.label}"
-
-
-def _space(space: Mapping[str, BaseDistribution]) -> str:
-    return listed(
-        f"{name.replace('_', ' ')} {_range(each)}" for name, each in space.items()
-    )
-
-
-def _range(distribution: Any) -> str:
-    values = [
-        f"{value:.4g}" if isinstance(value, float) else str(value)
-        for value in extremes(distribution)
-    ]
-    if distribution.single():
-        return f"= {values[0]}"
-    if isinstance(distribution, CategoricalDistribution):
-        return f"({' or '.join(values)})"
-    return f"({' to '.join(values)}{', log scale' if distribution.log else ''})"
-
-
-def _search(entry: Entry) -> str:
-    """As in "ssa (sparrow search): 6 birds, 4.9 iterations, 40 evaluations"."""
-    settings = entry.settings
-    options = dict(settings["options"] or {})
-    strategy = Strategy(settings["optimizer"], 0, entry.n_trials, entry.own_options)
-    sentence = f"{entry.name} was tuned by {strategy.describe(entry.n_trials)}"
-    kept = options.pop("parts", PARTS)
-    if left_out := [part for part in PARTS if part not in kept]:
-        sentence += f", without its {listed(f'“{part}”' for part in left_out)}"
-        sentence += " part" if len(left_out) == 1 else " parts"
-    options.pop("n_birds", None)
-    if options:
-        sentence += f", with {listed(f'{key} = {options[key]}' for key in options)}"
-    return f"{sentence}."
-
-
-def _reading(entry: Entry) -> str:
-    """A sentence without its subject."""
-    if not entry.is_forecaster:
-        return f"was given {_columns(entry.data.inputs)}."
-    sentence = (
-        f"was given the past of {_columns([entry.data.target, *entry.data.inputs])}"
-    )
-    if entry.data.known:
-        known = _columns(entry.data.known)
-        sentence += f", and the coming values of {known} as they stand in the table"
-    return f"{sentence}; {_RECIPES[entry.settings['recipe']]}."
-
-
-def _columns(names: list[Any]) -> str:
-    return listed(f"“{name}”" for name in dict.fromkeys(names))
-
-
-def training(entries: list[Entry], reference: str) -> str:
+def training(entries: list[Entry], baselines: Entry) -> str:
     """The budgets, the training of networks, and the baselines."""
     sentences = []
     tuned = [entry for entry in entries if entry.is_tuned]
@@ -232,22 +115,25 @@ def training(entries: list[Entry], reference: str) -> str:
     networks = [entry for entry in entries if entry.is_network]
     if networks:
         sentences.append(
-            "The named networks were trained with Adam for at most "
+            f"The networks of {listed(entry.name for entry in networks)} were trained "
+            "with Adam for at most "
             f"{counted(networks[0].settings['epochs'], 'epoch')}, with early stopping, "
             "and each run's prediction was the mean of two such networks."
         )
     if any(entry.is_tuned for entry in networks):
         sentences.append(
-            "A network's trial had a third of those epochs, could be stopped early, "
+            "A trial of those had about a third of the epochs, could stop early, "
             "and had its error raised by 0.5% for each doubling of its work; the best "
             "trials were then trained in full, and validation chose among them."
         )
-    sentences.append("For the test, each model was refitted on the rows before it.")
-    sentences.append(_BASELINES[entries[0].is_forecaster].format(reference))
+    sentences.append("For the test, each model was refitted on rows before it.")
+    sentences.append(
+        _BASELINES[baselines.is_forecaster].format(what_it_read(baselines))
+    )
     return " ".join(sentences)
 
 
-def scoring(seeds: list[int], values: Aligned, n_near_zero: int) -> str:
+def scoring(seeds: list[int], values: Aligned, n_near_zero: int, n_tested: int) -> str:
     """The repeats, and the values that were scored."""
     sentences = [
         f"Each model was run with the seeds {listed(seeds)}, each time with any search "
@@ -262,8 +148,14 @@ def scoring(seeds: list[int], values: Aligned, n_near_zero: int) -> str:
     sentences.append(f"MAE, RMSE, MAPE and R² were computed on the same {extent}.")
     if values.n_left_out:
         sentences.append(
-            f"Another {values.n_left_out:,} were left out for all, because a model "
-            "could not predict them, as when its window spans a gap in the data."
+            f"Another {values.n_left_out:,} were left out for all, because a model or "
+            "baseline could not predict them, as when its window spans a gap."
+        )
+    n_scored = test["time"].nunique() if test["step"].any() else len(test)
+    if n_scored < n_tested:
+        sentences.append(
+            f"The scores cover {n_scored:,} of the test part's {n_tested:,} readings: "
+            "the rest lay in no forecast that was scored."
         )
     if n_near_zero:
         sentences.append(
@@ -273,7 +165,7 @@ def scoring(seeds: list[int], values: Aligned, n_near_zero: int) -> str:
     return " ".join(sentences)
 
 
-def tests(reference: str, n_seeds: int) -> str:
+def tests(reference: str, n_seeds: int, values: Aligned) -> str:
     """The tests of `significance.py`."""
     over_seeds = (
         "Over seeds, the runs were treated as independent groups, in an exact "
@@ -282,11 +174,18 @@ def tests(reference: str, n_seeds: int) -> str:
     )
     if n_seeds == 1:
         over_seeds = "One seed allows no test over seeds, so none was significant."
+    n_origins = values.test["origin"].nunique()
+    n_lags = max(2 * values.overlap, int(_LAGS_A_ROOT * math.sqrt(n_origins)))
+    n_lags = max(1, min(n_lags, n_origins - 1))
+    freedom = _BARTLETT_FREEDOM * n_origins / n_lags
     return (
         f"Each model's RMSE was compared with that of {reference} in two ways. "
         f"{over_seeds} Over the test period, the squared errors were averaged over "
-        "seeds and steps, and compared in a Diebold–Mariano test with Newey–West "
-        "variance. All tests were two-sided. Holm's correction was applied among the "
+        "seeds and steps, and compared in a Diebold–Mariano test. Its variance was "
+        f"Newey and West's over {counted(n_lags, 'lag')}, corrected for the estimated "
+        f"mean, and its statistic was read against Student's t with {freedom:.1f} "
+        "degrees of freedom. All tests were two-sided. Holm's correction was applied "
+        "among the "
         "models, and apart from them among the baselines. A difference was called "
         f"significant only if every test that applied gave p < {SIGNIFICANCE}. "
         "The results speak of this data set and split alone."

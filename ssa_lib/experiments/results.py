@@ -9,8 +9,9 @@ import pandas as pd
 
 from ssa_lib.errors import InputError, require_choice
 from ssa_lib.evaluation import score, varies
-from ssa_lib.experiments import conclusions, methods, significance
+from ssa_lib.experiments import conclusions, descriptions, methods, significance
 from ssa_lib.experiments.alignment import aligned
+from ssa_lib.experiments.baselines import Baselines
 from ssa_lib.experiments.entries import Entry
 from ssa_lib.experiments.runs import Run
 from ssa_lib.experiments.tables import METRICS, Table, comparison_table, score_table
@@ -27,6 +28,7 @@ class Experiment:
             seeds of each test score, and its comparison with the reference.
         runs: A row for each model and seed: its scores, seconds and chosen parameters.
         predictions: The test values, and what each model's median run said of them.
+        squared_errors: By origin, the mean over seeds and steps: `p_period` tests it.
         convergence: Each search's best validation fitness after each trial.
         median_seeds: For each model, the seed with the median test RMSE. Of an even
             number, it is the worse of the middle two.
@@ -40,28 +42,33 @@ class Experiment:
         self,
         entries: list[Entry],
         runs: dict[str, list[Run]],
+        baselines: Baselines,
         seeds: list[int],
         reference: str,
         estimated_seconds: float | None,
     ) -> None:
         self._entries = entries
         self._runs = runs
+        self._baselines = baselines.entry
         self.seeds = seeds
         self.reference = reference
         self.estimated_seconds = estimated_seconds
 
-        baselines = list(entries[0].baselines.values())
-        self._values = aligned(runs, reference, baselines)
+        simple = list(entries[0].baselines.values())
+        self._values = aligned(runs, baselines.run, simple)
         by_seed = self._scores_by_seed()
         rmse = by_seed["rmse"].unstack("model")
         rivals = [name for name in runs if name != reference]
-        families = [rivals, baselines]
+        families = [rivals, simple]
 
         self.scores = self._summary(by_seed, rmse, families)
         self.runs = by_seed.loc[list(runs), list(METRICS)].join(self._details())
         places = {name: _median_place(rmse[name]) for name in runs}
         self.median_seeds = {name: seeds[place] for name, place in places.items()}
-        self.predictions = self._predictions(places | dict.fromkeys(baselines, 0))
+        self.predictions = self._predictions(places | dict.fromkeys(simple, 0))
+        self.squared_errors = pd.DataFrame(
+            {name: significance.squared_errors(self._values, name) for name in rmse}
+        )
         self.convergence = self._convergence()
         self._n_near_zero = int(by_seed["mape_left_out"].iloc[0])
         self.warnings = [
@@ -136,25 +143,34 @@ class Experiment:
             comparison_table(self.scores, self.reference),
         ]
 
+    def findings(self) -> str:
+        """What the experiment showed, for a results section."""
+        n_seeds = len(self.seeds)
+        return " ".join(conclusions.findings(self.scores, self.reference, n_seeds))
+
     def verdict(self) -> str:
-        """What the experiment showed, in plain words."""
-        findings = conclusions.findings(self.scores, self.reference, len(self.seeds))
-        return " ".join(findings + self.warnings)
+        """The findings and the warnings, in plain words."""
+        return " ".join([self.findings(), *self.warnings])
 
     def methods(self) -> str:
         """What was done, from the settings that ran, for a methods section."""
         n_fits = {name: runs[0].n_fits for name, runs in self._runs.items()}
+        n_tested = self._baselines.data.n_tested
         paragraphs = [
             methods.task(self._entries),
-            methods.models(self._entries, n_fits),
-            methods.training(self._entries, self.reference),
-            methods.scoring(self.seeds, self._values, self._n_near_zero),
-            methods.tests(self.reference, len(self.seeds)),
+            methods.preparation(self._entries),
+            *descriptions.models(self._entries, n_fits),
+            descriptions.inputs_and_validation(self._entries),
+            methods.training(self._entries, self._baselines),
+            methods.scoring(self.seeds, self._values, self._n_near_zero, n_tested),
+            methods.tests(self.reference, len(self.seeds), self._values),
             methods.software(self._entries),
         ]
-        return "\n\n".join(paragraphs)
+        return "\n\n".join(filter(None, paragraphs))
 
-    def figures(self, models: Sequence[str] | None = None) -> dict[str, "Picture"]:
+    def figures(
+        self, models: str | Sequence[str] | None = None
+    ) -> dict[str, "Picture"]:
         """By name, each with its Matplotlib `figure`, a `title` and a `caption`.
 
         They are "predictions", "scatter", "errors" and, if a model was tuned,
@@ -162,6 +178,7 @@ class Experiment:
         """
         from ssa_lib.experiments.figures import pictures
 
+        models = [models] if isinstance(models, str) else models
         names = list(self._runs if models is None else models)
         if not names:
             raise InputError("models is empty: name at least one, or leave it out.")

@@ -11,6 +11,8 @@ import joblib
 import pandas as pd
 
 from ssa_lib.errors import InputError, require_choice, require_count
+from ssa_lib.experiments.baselines import fit_baselines
+from ssa_lib.experiments.conclusions import listed
 from ssa_lib.experiments.entries import Entry, checked_entries
 from ssa_lib.experiments.results import Experiment
 from ssa_lib.experiments.runs import Run, fit_once
@@ -45,8 +47,8 @@ def experiment(
         seeds: How many, counted from 0, or a list of them.
         reference: The model with which the others are compared. By default the first.
         storage: A folder that keeps each finished run, so that the same call resumes.
-            A run is used again only for the same data, settings and code. With None,
-            nothing is written.
+            A run is used again only for the same data and settings, and never if the
+            model has code of your own. With None, nothing is written.
         n_jobs: Workers, which each take a whole run. By default one a core, as far as
             memory allows. joblib's active backend (Dask, for one) is used. On one
             machine, the result is the same for any number.
@@ -59,6 +61,7 @@ def experiment(
     require_choice("reference", reference, list(models))
 
     store = Store(storage, frame, entries)
+    baselines = fit_baselines(entries, frame)
     runs: Runs = {entry.name: {} for entry in entries}
     missing: Missing = []
     for seed in seeds:  # seed by seed, so that the pace of the progress bar is even
@@ -82,7 +85,7 @@ def experiment(
             estimate = _estimate(missing, frame, pool, n_workers, store)
         _run(missing, frame, pool, runs, store, progress)
     in_order = {name: [runs[name][seed] for seed in seeds] for name in runs}
-    return Experiment(entries, in_order, seeds, reference, estimate)
+    return Experiment(entries, in_order, baselines, seeds, reference, estimate)
 
 
 def _seed_list(seeds: Any) -> list[int]:
@@ -132,15 +135,21 @@ def _estimate(
             bar.advance()
         each_run = [seconds[model] for model in models]
         total = max(sum(each_run) / n_workers, *each_run)
-        if store.folder is None:
-            keeping = "Without storage=, it cannot resume."
-        else:
-            keeping = f"Finished runs are kept in {store.folder}: repeat to resume."
         bar.finish(
             f"{counted(len(missing), 'run')} to do on {counted(n_workers, 'worker')}: "
-            f"roughly {in_words(total)}. {keeping}"
+            f"roughly {in_words(total)}. {_on_resuming(missing, store)}"
         )
     return total
+
+
+def _on_resuming(missing: Missing, store: Store) -> str:
+    if store.folder is None:
+        return "Without storage=, it cannot resume."
+    words = f"Finished runs are kept in {store.folder}: repeat to resume."
+    names = dict.fromkeys(entry.name for entry, _ in missing)
+    if own := [name for name in names if not store.keeps(name)]:
+        words += f" Those of {listed(own)} are not, since your own code may change."
+    return words
 
 
 def _named_run(entry: Entry, seed: int, frame: pd.DataFrame) -> tuple[str, int, Run]:

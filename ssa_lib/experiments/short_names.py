@@ -15,6 +15,7 @@ from ssa_lib.pipeline.estimator import Estimator
 
 _BLEND = "blend"
 _WITHOUT_A_FLOCK = ("random", "tpe")
+_WINDOW_LAGS = 8  # for a sensor's network, which would otherwise read a single row
 _MODELS = [*FAMILIES, _BLEND]
 _SHORT_NAME = re.compile(
     f"((?P<optimizer>{'|'.join(OPTIMIZERS)})-)?"
@@ -76,7 +77,11 @@ def _settings(like: Any, name: str) -> dict[str, Any]:
 
 def _model_settings(like: Estimator, model: str) -> dict[str, Any]:
     if not isinstance(like, Forecaster):
-        return {"model": None if model == _BLEND else model}
+        if model == _BLEND:
+            return {"model": None}
+        if FAMILIES[model].reads_windows and like.get_params()["lags"] is None:
+            return {"model": model, "lags": _WINDOW_LAGS}
+        return {"model": model}
     if model == _BLEND:  # with the published recipe, no name would mean the LSTM
         return {"network": None, "regressor": None, "recipe": "corrected"}
     if FAMILIES[model].reads_windows:

@@ -50,18 +50,18 @@ def tested(
 
 def _over_time(values: Aligned, name: str, reference: str) -> tuple[float, float]:
     """The difference in squared error, and its p-value."""
-    rival = _errors_by_origin(values, name)
-    ours = _errors_by_origin(values, reference)
+    rival = squared_errors(values, name) ** 0.5
+    ours = squared_errors(values, reference) ** 0.5
     if len(ours) < 2:
         return np.nan, np.nan
     result = diebold_mariano(np.zeros(len(ours)), rival, ours, values.overlap)
     return result["difference"], result["p_value"]
 
 
-def _errors_by_origin(values: Aligned, name: str) -> pd.Series:
-    """The RMSE over seeds and steps. That of the mean forecast would be too kind."""
+def squared_errors(values: Aligned, name: str) -> pd.Series:
+    """By origin, over seeds and steps. Those of the mean forecast would be too kind."""
     squares = (values.predicted[name] - values.test["actual"].to_numpy()) ** 2
-    return pd.Series(squares.mean(axis=0)).groupby(values.test["origin"]).mean() ** 0.5
+    return pd.Series(squares.mean(axis=0)).groupby(values.test["origin"]).mean()
 
 
 def beyond_reach(

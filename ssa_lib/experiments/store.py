@@ -1,7 +1,8 @@
 """A folder of finished runs, from which an experiment resumes.
 
 A run is filed under a checksum of all that it depends on. So one with other data,
-settings or code is never found, and an experiment can gain seeds or models.
+settings or code is never found, and an experiment can gain seeds or models. The
+runs of a model with the user's own code are not kept, since an edit could go unseen.
 """
 
 import json
@@ -12,7 +13,12 @@ import pandas as pd
 
 from ssa_lib.errors import InputError, one_line
 from ssa_lib.experiments.entries import Entry
-from ssa_lib.experiments.fingerprints import checksum, kit_checksum, versions
+from ssa_lib.experiments.fingerprints import (
+    checksum,
+    holds_own_code,
+    kit_checksum,
+    versions,
+)
 from ssa_lib.experiments.runs import Run
 from ssa_lib.pipeline.packing import Packer, Unpacker
 from ssa_lib.saving.moves import staging
@@ -31,6 +37,7 @@ class Store:
         entries: list[Entry],
     ) -> None:
         self.folder = None
+        self._checksums: dict[str, str] = {}
         if folder is None:
             return
         if not isinstance(folder, str | os.PathLike):
@@ -38,10 +45,16 @@ class Store:
         self.folder = Path(folder).expanduser().absolute()
         _require_writable(self.folder)
         shared = [checksum(frame), kit_checksum()]
-        self._checksums = {entry.name: _checksum(entry, shared) for entry in entries}
+        for entry in entries:
+            if not holds_own_code(entry.settings):
+                self._checksums[entry.name] = _checksum(entry, shared)
+
+    def keeps(self, name: str) -> bool:
+        """Whether this model's runs are kept."""
+        return name in self._checksums
 
     def _place(self, name: str, seed: int) -> Path | None:
-        if self.folder is None:
+        if self.folder is None or not self.keeps(name):
             return None
         return self.folder / f"{self._checksums[name]}-seed-{seed}"
 
@@ -76,7 +89,7 @@ class Store:
 
 def _checksum(entry: Entry, shared: list[str]) -> str:
     kind = type(entry.estimator)
-    parts = [kind, entry.settings, entry.layout, versions(entry.is_keras), shared]
+    parts = [kind, entry.settings, versions(entry.is_keras), shared]
     return checksum(parts)[:_CHECKSUM_DIGITS]
 
 

@@ -58,8 +58,7 @@ def _other_trials(entry: Entry, study: optuna.Study) -> float:
 
 def _fit_seconds(entry: Entry, frame: pd.DataFrame) -> float:
     """A whole fit, with few trials."""
-    n_starts = len(task_of(entry.estimator, frame).starts)
-    model = _with_few_trials(entry, max(_PILOT_TRIALS, n_starts))
+    model = _with_few_trials(entry, max(_PILOT_TRIALS, entry.n_starts))
     start = time.perf_counter()
     model.fit(frame)
     return time.perf_counter() - start + _other_trials(entry, model.study_)

@@ -28,15 +28,18 @@ _BLACK = RGBColor(0, 0, 0)
 
 
 def write_word(
-    path: Path, methods: str, verdict: str, tables: list[Table], pictures: list[Picture]
+    path: Path,
+    sections: dict[str, list[str]],
+    tables: list[Table],
+    pictures: list[Picture],
 ) -> None:
-    """The tables are real ones, which can be edited."""
+    """`sections` has paragraphs by heading. The tables are real, and can be edited."""
     document = _new_document()
-    document.add_heading("Methods")
-    for paragraph in methods.split("\n\n"):
-        document.add_paragraph(_printable(paragraph))
-    document.add_heading("Results")
-    document.add_paragraph(_printable(verdict))
+    for heading, paragraphs in sections.items():
+        if paragraphs:
+            document.add_heading(heading)
+        for paragraph in paragraphs:
+            document.add_paragraph(_printable(paragraph))
     for number, table in enumerate(tables, start=1):
         caption = document.add_paragraph(f"Table {number}. {table.caption}", "Caption")
         caption.paragraph_format.keep_with_next = True

@@ -20,7 +20,7 @@ TEMPLATE_FILES = {
     "sensor": [*_SHARED, "predictions.csv"],
     "experiment": [
         *("scores.csv", "runs.csv", "predictions.csv", "convergence.csv"),
-        *("tables.tex", "methods.txt", "experiment.docx"),
+        *("squared_errors.csv", "tables.tex", "methods.txt", "experiment.docx"),
         *("convergence.pdf", "predictions.pdf", "scatter.pdf", "errors.pdf"),
         *("convergence.svg", "predictions.svg", "scatter.svg", "errors.svg"),
     ],
