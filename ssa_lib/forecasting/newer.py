@@ -91,7 +91,7 @@ def with_newer(
     """The user's rows, after the stored ones if they follow on from those."""
     grid = features.grid
     rows = _checked(stored, frame, features)
-    if grid.seconds and stored.index[0] <= rows.index[0] <= _latest_start(stored, grid):
+    if grid.seconds and stored.index[0] < rows.index[0] <= _latest_start(stored, grid):
         earlier = stored[stored.index < rows.index[0]]
         rows = grid.align(pd.concat([earlier, rows]), features.target)
     return rows
