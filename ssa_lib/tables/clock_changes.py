@@ -78,8 +78,11 @@ def _numbered(
     if frame[OVERTIME].to_numpy().any() or not in_hours_from_1:
         return numbered
     (counted,) = numbered
-    by_clock = list(_conventions(clock, zone, read))
-    shown = min(by_clock, key=lambda times: _n_faults(times, read))
+    by_clock = []
+    for shown in _conventions(clock, zone, read):  # the last is slow, and seldom needed
+        by_clock.append(shown)
+        if not _n_faults(shown, read):
+            break
     if _n_faults(counted, read) or _n_faults(shown, read):
         return [*by_clock, counted]
 
