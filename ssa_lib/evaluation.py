@@ -64,6 +64,13 @@ def score(actual: ArrayLike, predicted: ArrayLike) -> pd.Series:
     )
 
 
+def lags_and_freedom(n: int, steps: int) -> tuple[int, float]:
+    """The lags and the degrees of freedom of a test of `n` forecasts of `steps`."""
+    lags = max(2 * steps, int(_LAGS_A_ROOT * n**0.5))
+    lags = max(1, min(lags, n - 1))
+    return lags, _BARTLETT_FREEDOM * n / lags
+
+
 def diebold_mariano(
     actual: ArrayLike, first: ArrayLike, second: ArrayLike, horizon: int = 1
 ) -> pd.Series:
@@ -86,15 +93,13 @@ def diebold_mariano(
     n = len(gaps)
     if n < 2:
         raise InputError(f"{n} forecast(s) cannot be tested: give at least two.")
-    steps = max(horizon, truth.shape[1])
-    lags = max(2 * steps, int(_LAGS_A_ROOT * n**0.5))
-    lags = min(lags, n - 1)
+    lags, freedom = lags_and_freedom(n, steps=max(horizon, truth.shape[1]))
     variance = S_hac_simple(gaps - gaps.mean(), nlags=lags).item() / n**2
     # Put back what removing the mean takes from the estimate.
     variance /= 1 - lags / n + (lags / n) ** 2 / 3
     with np.errstate(divide="ignore"):
         statistic = gaps.mean() / np.sqrt(max(variance, 0)) if gaps.any() else 0.0
-    p_value = 2 * stats.t.sf(abs(statistic), df=_BARTLETT_FREEDOM * n / lags)
+    p_value = 2 * stats.t.sf(abs(statistic), df=freedom)
     return pd.Series(
         {"difference": gaps.mean(), "statistic": statistic, "p_value": p_value}
     )

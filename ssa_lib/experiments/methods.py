@@ -1,8 +1,6 @@
 """A methods section, a paragraph a function, from the settings that really ran."""
 
-import math
-
-from ssa_lib.evaluation import _BARTLETT_FREEDOM, _LAGS_A_ROOT
+from ssa_lib.evaluation import lags_and_freedom
 from ssa_lib.experiments.alignment import Aligned
 from ssa_lib.experiments.conclusions import listed
 from ssa_lib.experiments.descriptions import as_text, other_settings, what_it_read
@@ -175,9 +173,7 @@ def tests(reference: str, n_seeds: int, values: Aligned) -> str:
     if n_seeds == 1:
         over_seeds = "One seed allows no test over seeds, so none was significant."
     n_origins = values.test["origin"].nunique()
-    n_lags = max(2 * values.overlap, int(_LAGS_A_ROOT * math.sqrt(n_origins)))
-    n_lags = max(1, min(n_lags, n_origins - 1))
-    freedom = _BARTLETT_FREEDOM * n_origins / n_lags
+    n_lags, freedom = lags_and_freedom(n_origins, values.overlap)
     return (
         f"Each model's RMSE was compared with that of {reference} in two ways. "
         f"{over_seeds} Over the test period, the squared errors were averaged over "
@@ -185,9 +181,8 @@ def tests(reference: str, n_seeds: int, values: Aligned) -> str:
         f"Newey and West's over {counted(n_lags, 'lag')}, corrected for the estimated "
         f"mean, and its statistic was read against Student's t with {freedom:.1f} "
         "degrees of freedom. All tests were two-sided. Holm's correction was applied "
-        "among the "
-        "models, and apart from them among the baselines. A difference was called "
-        f"significant only if every test that applied gave p < {SIGNIFICANCE}. "
+        "among the models, and apart from them among the baselines. A difference was "
+        f"called significant only if every test that applied gave p < {SIGNIFICANCE}. "
         "The results speak of this data set and split alone."
     )
 
