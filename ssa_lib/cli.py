@@ -15,6 +15,7 @@ import ssa_lib
 from ssa_lib.arguments import parser, take, take_laboratory, take_reading
 from ssa_lib.console import leave_code_page
 from ssa_lib.errors import InputError
+from ssa_lib.imports import lasting_imports
 
 # A template has a line for each of these. Other arguments go in its `options`.
 _MAIN_SETTINGS = (
@@ -108,7 +109,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if command == "course":
             return _course(**given)
         if command in _ON_A_MODEL:
-            from ssa_lib import model_commands
+            with lasting_imports():
+                from ssa_lib import model_commands
 
             getattr(model_commands, command)(**given)
         else:

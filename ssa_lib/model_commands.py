@@ -14,7 +14,9 @@ import ssa_lib
 from ssa_lib.arguments import take, take_laboratory, take_reading
 from ssa_lib.console import leave_code_page
 from ssa_lib.errors import InputError
+from ssa_lib.pipeline.model_files import load
 from ssa_lib.saving.predictions import save_file, save_predictions
+from ssa_lib.sensors.sensor import SoftSensor
 from ssa_lib.tables import find_column, join_lab_file, write_csv
 
 _FIGURE_KINDS = (".png", ".svg", ".pdf")
@@ -59,8 +61,8 @@ def update(folder: str, file: str, figure: Path | None = None, **given: Any) -> 
     """Give a model newer rows, and save it in its place."""
     reading = take_reading(given)
     laboratory = take_laboratory(given)
-    model = ssa_lib.load(folder)
-    is_sensor = isinstance(model, ssa_lib.SoftSensor)
+    model = load(folder)
+    is_sensor = isinstance(model, SoftSensor)
     if (laboratory or figure) and not is_sensor:
         raise InputError(f"{folder} holds a forecaster: leave out --lab and --figure.")
     if given and is_sensor:
@@ -101,8 +103,8 @@ def predict(
             f"--out {out} is the input file: predictions would replace it, "
             "so choose another name."
         )
-    model = ssa_lib.load(folder)
-    is_sensor = isinstance(model, ssa_lib.SoftSensor)
+    model = load(folder)
+    is_sensor = isinstance(model, SoftSensor)
     if is_sensor and (given or not file):
         raise InputError(
             f"{folder} holds a sensor: give a FILE, and no --quantiles or --issued-on."
@@ -128,7 +130,7 @@ def predict(
 def importance(folder: str, figure: Path | None = None) -> None:
     """Print, and perhaps draw, how far each input moves a model's predictions."""
     _require_picture(figure)
-    model = ssa_lib.load(folder)
+    model = load(folder)
     table = model.importance()
     if table.empty:
         raise InputError(f"{folder} reads only its target: there is no input to rank.")

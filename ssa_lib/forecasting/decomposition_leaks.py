@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import signal, stats
+from scipy import stats
 
 ROWS_FOR_A_LAG = 12  # so that both sides' terms are a sixth of the rows
 NEWS = 1e-5  # of an input's variance: if less is left, the past alone explains it
@@ -92,6 +92,8 @@ def _future_explains(x: np.ndarray, y: np.ndarray) -> bool:
 
 def repeats(x: np.ndarray, tolerance: float = _LEFT_BY_A_PATTERN) -> bool:
     """Whether `x` is a fixed pattern, like a timetable, and so known in advance."""
+    from scipy import signal  # slow to import, and a saved model never needs it
+
     x = x - x.mean()
     half = len(x) // 2
     # The first half beside each stretch that begins in its own second half.
@@ -108,6 +110,8 @@ def _is_band(x: np.ndarray, y: np.ndarray) -> bool:
 
     So is a wavelet band, and a denoised series. A sensor errs at all frequencies.
     """
+    from scipy import signal
+
     taper = signal.get_window("blackmanharris", len(y))
     x_waves = np.fft.rfft(taper * (x - x.mean()))
     y_waves = np.fft.rfft(taper * (y - y.mean()))

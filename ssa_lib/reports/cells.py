@@ -4,16 +4,15 @@ A Jupyter kernel would import everything a second time, which takes seconds. A n
 is plain JSON here, as importing nbformat can take another.
 """
 
-import gc
 import io
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from contextvars import ContextVar
 from typing import Any
 
 from ssa_lib.errors import InputError
+from ssa_lib.imports import lasting_imports
 
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
@@ -104,20 +103,6 @@ def add_settings(notebook: Notebook, parameters: dict[str, Any]) -> Cell:
     return cell
 
 
-@contextmanager
-def _importing() -> Iterator[None]:
-    """Keep the garbage collector away from the modules that are imported here.
-
-    They stay to the end, and searching them for garbage costs most of a second.
-    """
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 def run(notebook: Notebook, name: str) -> None:
     """Run the code cells in order, and fill in their outputs."""
     import matplotlib
@@ -129,7 +114,8 @@ def run(notebook: Notebook, name: str) -> None:
         cell["execution_count"] = number
         cell["outputs"] = []
         code = compile(source_of(cell), f"{name}, cell {number}", "exec")
-        care = _importing() if cell in tagged(notebook, "imports") else nullcontext()
+        only_imports = cell in tagged(notebook, "imports")
+        care = lasting_imports() if only_imports else nullcontext()
         token = _outputs.set(cell["outputs"])
         try:
             with care, redirect_stdout(_Printer(cell["outputs"])):

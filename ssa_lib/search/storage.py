@@ -1,4 +1,7 @@
-"""Where a search is stored: a SQLite file of any name, or a database URL."""
+"""Where a search is stored: a SQLite file of any name, or a database URL.
+
+SQLAlchemy is slow to import, so only a search that is stored imports it.
+"""
 
 import os
 import re
@@ -6,8 +9,6 @@ import sqlite3
 from pathlib import Path
 
 from optuna.storages import RDBStorage
-from sqlalchemy.engine import make_url
-from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from ssa_lib.errors import InputError
 
@@ -19,6 +20,8 @@ _SQLITE_HEADER = b"SQLite format 3\0"  # the first bytes of every SQLite file
 
 def open_storage(storage: Storage) -> RDBStorage:
     """Connect to the database. A new file is created, with its directories."""
+    from sqlalchemy.exc import DatabaseError
+
     name = os.fspath(storage)
     try:
         return RDBStorage(name) if _URL.match(name) else _open_file(name)
@@ -60,6 +63,9 @@ def check_storage(storage: object) -> None:
 
 
 def _check_url(url: str) -> None:
+    from sqlalchemy.engine import make_url
+    from sqlalchemy.exc import ArgumentError
+
     try:
         make_url(url).get_dialect().import_dbapi()
     except (ArgumentError, ValueError) as error:
