@@ -22,6 +22,7 @@ READING = (
     "encoding",
     "timezone",
     "hour_25",
+    "day_start",
     "missing",
     "where",
     "step",
@@ -79,6 +80,7 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
         help="01/02/2020 is in January",
     )
     add("--date-format", metavar="FORMAT", help='such as "%%d %%m %%Y %%H:%%M"')
+    add("--day-start", metavar="HH:MM", help="of a day that passes midnight, as 08:00")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark")
     add("--separator", metavar="CHAR", help="what parts the columns")
     add("--encoding", help="such as cp1252 or big5")

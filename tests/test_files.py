@@ -484,3 +484,9 @@ def test_the_readers_flags_are_remembered_for_predict():
     assert list(estimates.index[:2]) == ["2024-01-13 00:00:00", "2024-01-13 02:00:00"]
     right = [table["y"].iloc[:2].mean(), table["y"].iloc[3]]
     np.testing.assert_allclose(estimates[:2], right, atol=0.3)
+
+
+def test_predictions_are_not_passed_off_as_a_workbook(predict, capsys):
+    assert predict("--out", "p.xlsx") == 2
+    assert "end it in .csv" in capsys.readouterr().err
+    assert not Path("p.xlsx").exists()

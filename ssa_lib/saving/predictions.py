@@ -14,11 +14,18 @@ from ssa_lib.saving import records
 from ssa_lib.saving.moves import keep_copy, move_all, staging, write_failure
 from ssa_lib.tables.export import write_csv
 
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
 
 def save_predictions(
     table: pd.DataFrame, path: Path, endings: Iterable[Iterable[Hashable]]
 ) -> None:
     """A CSV whose columns have one of the `endings` looks like earlier predictions."""
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InputError(
+            f"--out {path} names a workbook, but predictions are written as CSV: "
+            "end it in .csv, which a spreadsheet opens too."
+        )
     if path.is_char_device() or path.is_fifo():  # such as /dev/stdout
         write_csv(table, path)
     else:

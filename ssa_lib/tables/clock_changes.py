@@ -7,7 +7,7 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import columns_of_kind
-from ssa_lib.tables.numbered_hours import DAY, MOMENT, OVERTIME, numberings
+from ssa_lib.tables.numbered_hours import DAY, HOUR, MOMENT, OVERTIME, numberings
 from ssa_lib.tables.repairs import copied_rows
 
 _HOURS_IN_A_SHORT_DAY = 23
@@ -34,6 +34,10 @@ def _as_shown(clock: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
     repeatable = _in_repeated_hour(clock, zone)
     first_pass = np.ones(len(clock), bool)
     first_pass[repeatable] = ~_second_pass(clock[repeatable])
+    # Rows that start in that hour and go straight on from it have only its second pass.
+    n_leading = repeatable.argmin()
+    if n_leading and first_pass[:n_leading].all():
+        first_pass[:n_leading] = clock[n_leading] - clock[n_leading - 1] > HOUR
     return clock.tz_localize(zone, ambiguous=first_pass, nonexistent="NaT")
 
 

@@ -26,7 +26,16 @@ _USUAL_CODE = re.compile(r"-?(9{2,}(\.9+)?|9{3,}\.0+1?|3276[678]|65535)")
 SMALL_CODE = 99  # nearer to zero, a value is never erased unasked
 LARGE_CODE = 999  # from here on, a usual code is no accident even once
 PRICES = (99, 99.9, 99.99, 999, 9999)  # usual codes that shops also charge
-_PRICE_NAME = re.compile(r"price|preis|prix|precio|cost|tariff|amount|价|金额", re.I)
+_PRICE_NAME = re.compile(
+    r"price|preis|prix|precio|cost|tariff|amount|价|金额|[$€£¥]"
+    r"|(?<![a-z])(lb?mp|rrp|spp|eur|usd|gbp)(?![a-z])",
+    re.I,
+)
+# A balance of two flows, which is really negative when the other one prevails.
+_BALANCE_NAME = re.compile(
+    r"(?<![a-z])net(?![a-z])|balance|profit|exchange|export|batter|storage|储能|净",
+    re.I,
+)
 
 # How many times as far from zero as the nearest reading a value lies
 FAR = 2
@@ -105,6 +114,13 @@ def _without_strays(readings: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return readings[(from_below > STRAYS) & (from_above > STRAYS)]
 
 
+def _could_be_meant(value: float, name: str) -> bool:
+    """Whether a column of this name may really hold what is a code in others."""
+    if _PRICE_NAME.search(name):
+        return value in PRICES or not _is_usual(value)
+    return bool(_BALANCE_NAME.search(name)) and not _is_usual(value)
+
+
 def _suspects(name: str, values: np.ndarray) -> dict[float, Verdict]:
     """The values at either end of a column that are codes or doubtful."""
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
@@ -125,8 +141,7 @@ def _suspects(name: str, values: np.ndarray) -> dict[float, Verdict]:
             bulk = _without_strays(readings, counts[others])
             if _judge(value, count, bulk, rows) == "code":
                 verdict = "doubtful"
-        could_be_price = value in PRICES or not _is_usual(value)
-        if verdict == "code" and could_be_price and _PRICE_NAME.search(name):
+        if verdict == "code" and _could_be_meant(value, name):
             verdict = "doubtful"
         if verdict != "reading":
             suspects[value] = verdict

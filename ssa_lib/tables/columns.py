@@ -116,7 +116,8 @@ def number_column(frame: pd.DataFrame, label: Hashable) -> np.ndarray:
         raise InputError(
             f"Column {label!r} holds the text {str(text.iloc[0])!r} "
             f"at row {text.index[0]}: it must hold numbers, "
-            "so correct or empty that cell, or choose another column."
+            "so correct or empty that cell, list it in missing= (--missing) when the "
+            "file is read, or choose another column."
         )
     return values
 

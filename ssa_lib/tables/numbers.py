@@ -36,13 +36,14 @@ MISSING = [
 ]
 _MISSING = re.compile(
     r"[-–—−?./\\*]*|#?n[./]?[adv]\.?|-?nan|null|none|nil|missing|no data"
-    r"|bad( input)?|i/o timeout"  # from plant historians
+    r"|n/e|unavailable|not available"
+    r"|bad( input)?|i/o timeout|calc failed|comm fail"  # from plant historians
     r"|#[a-z/0]+[!?]|#+"  # from Excel: #DIV/0! and ####
     r"|<na>|nat|[+-]?inf(inity)?|缺[测失]|无|空",
     re.I,
 )
 _NUMBER = re.compile(
-    r"(?P<open>\()?"  # accountants write -5 as (5)
+    r"(?:[$€£¥]? ?(?P<open>\())?"  # accountants write -5 as (5) or $(5)
     r"(?P<sign>[-+]?)(?P<money>[$€£¥] ?)?(?P<late>-?)"  # -$5 or $-5
     r"(?P<digits>"
     r"(?:[1-9]\d{0,2}"

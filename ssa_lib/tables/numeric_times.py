@@ -22,11 +22,13 @@ _COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?([0-2]\d)?([0-5]\d)?([0-5]\
 _YEAR_AND_DAY = r"^((?:19|20)\d\d)[-/ ]?([0-3]\d\d)$"  # 2020-031
 MONTH_DIGITS = len("202001")
 DAY_DIGITS = len("20200131")
-FEWEST_HALF_HOURS = 46  # of a day, when the clocks go forward
+FEWEST_HOURS = 23  # of a day, when the clocks go forward
 MIN_SHORT_STAMPS = 20  # fewer Unix times may all spell a date by chance
 
 DATE_NAME = re.compile(
-    r"(?<![a-z])(date|datum|fecha|day|month|period)(?![a-z])|日期|月份|年月", re.I
+    r"(?<![a-z])(date|datum|fecha|day|month|monat|period|yyyymm(dd)?)(?![a-z])"
+    r"|日期|月份|年月",
+    re.I,
 )
 TIME_NAME = re.compile(r"time|zeit|hour|heure|hora|^ts$|epoch|unix|时", re.I)
 # With a unit or another word, as in "Time (s)", a time is a duration.
@@ -37,27 +39,29 @@ _CALENDAR_NAME = re.compile(
 # For each part of a time, the names of its column and the values that it may hold.
 _YEAR = "year|yyyy|yr|jahr|année|año|年[份度]?"
 _HOUR = (
-    r"hour(.?end(ing)?|.?of.?day)?|(opr.)?hr(.?end)?|hh(mm)?|he|stunde|heure|hora"
-    r"|小?时|时刻|时次|time|时间"
+    r"hour(.?end(ing)?|.?of.?day)?|(opr.)?hr(.?end)?|hh(mm)?|he|stunde|heure|h?ora"
+    r"|delivery.?hour|hour ?\([a-z]{3,4}\)|小?时|时刻|时次|time|时间"
 )
 _HHMM = [100 * hour + minute for hour in range(25) for minute in range(60)]
 _PARTS: dict[str, tuple[str, Sequence[int]]] = {
     "year": (_YEAR, YEARS),
     "quarter": ("quarter|qtr|季度", range(1, 5)),
-    "month": ("month|mo|monat|月份?", range(1, 13)),
+    "month": ("month|mo|monat|mois|mes|月份?", range(1, 13)),
     "week": ("(iso.?)?week(.?(no|number|of.?year))?|kw|周次?", range(1, 54)),
-    "day": ("day|dd|dy|tag|日", range(1, 32)),
+    "day": ("day|dd|dy|tag|jour|d[ií]a|日", range(1, 32)),
     "ten days": ("de[ck]ade?|旬", range(1, 4)),
     "day of year": (
         "doy|[jy]?day|day.?(of.?year|no|num(ber)?)|julian(.?day)?|日序",
         range(1, 367),
     ),
     "hour": (_HOUR, range(26)),  # the day on which the clocks go back has 25
-    "half hour": ("settlement.?period|half.?hour", range(1, 51)),
+    "half hour": ("(settlement|trading).?period|half.?hour", range(1, 51)),
+    "quarter hour": ("quarter.?hour", range(1, 101)),
     "minute": ("minute|分钟?", range(60)),
     "second": ("second|秒", range(60)),
     "hhmm": (_HOUR, _HHMM),
 }
+_PERIODS_AN_HOUR = {"half hour": 2, "quarter hour": 4}
 _PERIOD_FORMS = {"month": "-{:02.0f}", "quarter": "Q{:.0f}", "week": "-W{:02.0f}"}
 # A number, perhaps marked as in Q1, HE02 or 2* (the repeated hour).
 _MARKED_NUMBER = re.compile(r"(?:he? ?|[qwm])?(\d+(?:[.,]\d+)?)(?: ?dst|[x*ab])?", re.I)
@@ -184,11 +188,18 @@ def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | N
     return None
 
 
+def _is_marked(frame: pd.DataFrame, name: str, part: str) -> bool:
+    """Whether this is a `period` with the part's initial, as in M01, Q1 or W01."""
+    if part not in _PERIOD_FORMS or name.lower() != "period":
+        return False
+    return all(str(cell).lower().startswith(part[0]) for cell in sample(frame[name]))
+
+
 def time_part(frame: pd.DataFrame, part: str) -> pd.Series | None:
     """The column that is named as this part of a time and has values to match."""
     names, allowed = _PARTS[part]
     for name in frame.columns:
-        if re.fullmatch(names, name, re.I):
+        if re.fullmatch(names, name, re.I) or _is_marked(frame, name, part):
             numbers = _numbers(frame[name], month=part == "month")
             if numbers is not None and numbers.dropna().isin(allowed).all():
                 return numbers
@@ -250,22 +261,23 @@ def lone_years(frame: pd.DataFrame) -> Stamps | None:
     return None
 
 
-def _half_hours(frame: pd.DataFrame) -> pd.Series | None:
-    """The column of settlement periods, unless its days have too few for half hours."""
-    periods = time_part(frame, "half hour")
-    if periods is None or periods.max() >= FEWEST_HALF_HOURS:
-        return periods
-    return periods if periods.is_unique else None
+def _period_ends(frame: pd.DataFrame) -> pd.Series | None:
+    """The hours at which numbered periods end, unless a day has too few of them."""
+    for part, n_an_hour in _PERIODS_AN_HOUR.items():
+        periods = time_part(frame, part)
+        if periods is not None:
+            ends = periods / n_an_hour
+            return ends if ends.max() >= FEWEST_HOURS or ends.is_unique else None
+    return None
 
 
 def overtime(frame: pd.DataFrame) -> np.ndarray | None:
     """How long after 24:00 each row ends, if these columns may count a day's steps."""
     hours = time_part(frame, "hour")
     if hours is None:
-        periods = _half_hours(frame)
-        if periods is None:
+        hours = _period_ends(frame)
+        if hours is None:
             return None
-        hours = periods / 2
     elif hours.max() <= 24:
         may_count = hours.min() == 1 and time_part(frame, "minute") is None
         if not may_count:
@@ -274,7 +286,7 @@ def overtime(frame: pd.DataFrame) -> np.ndarray | None:
 
 
 def clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
-    """Times of day from columns of hours and their parts, of half hours, or of 1330."""
+    """Times of day from columns of hours and their parts, of periods, or of 1330."""
     hour = time_part(frame, "hour")
     if hour is not None:
         minute = time_part(frame, "minute")
@@ -282,13 +294,14 @@ def clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
         hours = _padded(hour.clip(upper=24))  # `overtime` has the rest
         text = hours + ":" + _padded(minute) + ":" + _padded(second)
         return Stamps(text, _names(hour, minute, second))
-    periods = _half_hours(frame)
-    if periods is not None:
-        whole_hours, halves = divmod(periods.clip(upper=48), 2)
-        text = _padded(whole_hours) + ":" + _padded(30 * halves)
-        return Stamps(text, _names(periods))
+    ends = _period_ends(frame)
+    if ends is not None:
+        whole_hours, minutes = divmod(60 * ends.clip(upper=24), 60)
+        text = _padded(whole_hours) + ":" + _padded(minutes)
+        return Stamps(text, _names(ends))
     hhmm = time_part(frame, "hhmm")
-    if hhmm is not None:
+    # Day after day, 1 to 48 are not the minutes after midnight.
+    if hhmm is not None and (hhmm.max() >= 100 or hhmm.is_unique):
         text = _padded(hhmm // 100) + ":" + _padded(hhmm % 100)
         return Stamps(text, _names(hhmm))
     return None

@@ -51,6 +51,7 @@ def read_table(
     timezone: str | None = None,
     hour_25: str | None = None,
     date_format: str | None = None,
+    day_start: str | None = None,
     step: str | None = None,
     sort: bool = True,
     header: int | None = None,
@@ -76,6 +77,8 @@ def read_table(
             that repeats in autumn.
         hour_25: Whether hour 25 of that day is the "repeated" one or the "last".
         date_format: How the time is written, such as "%d %m %Y %H:%M".
+        day_start: When a day that passes midnight under one date starts, such as
+            "08:00", or "-04:00" for 20:00 on the day before.
         step: A longer step, such as "1h", over which the readings are averaged.
         sort: If False, every row is kept, in the file's order.
         header: The line that holds the names, counted from 0.
@@ -129,7 +132,9 @@ def read_table(
         # 01 may be a month, so it is a label only if the time does not take it.
         spellings = frame[list(labels)]
         frame = parse_digits(frame)
-        frame, time_options = read_time(frame, time, dayfirst, date_format, repairs)
+        frame, time_options = read_time(
+            frame, time, dayfirst, date_format, repairs, day_start
+        )
         for name in frame.columns.intersection(spellings.columns):
             frame[name] = spellings[name].array
 

@@ -57,7 +57,7 @@ CLOCK = re.compile(
     r"(?P<early>[上下]午)? ?"  # Chinese puts a.m. and p.m. first
     r"(?P<h>\d\d?)"
     r"(?:[:时点] ?(?:(?P<m>\d\d?)(?:[:分](?:(?P<s>\d\d?(?:[.,]\d+)?)秒?)?)?)?"
-    r"|(?= ?[ap]m))"  # a bare hour is a time only in 3 pm
+    r"|(?= ?[ap]\.?m))"  # a bare hour is a time only in 3 pm
     r" ?(?P<late>[ap]\.?m\.?)?"
     r" ?(?P<zone>z|utc|gmt)?"
     r"(?:(?P<sign>[+-])(?P<zh>\d\d?):?(?P<zm>\d\d)?"  # +08:00
@@ -88,6 +88,7 @@ class Times(NamedTuple):
 
     index: pd.DatetimeIndex
     order: str | None = None
+    at_24: np.ndarray | bool = False  # which were written as 24:00 of the day before
 
 
 def in_microseconds(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
@@ -244,6 +245,23 @@ def _dates(
     return first, fits[0] if len(fits) == 1 else ""
 
 
+def _refuse_half_swapped(name: str, cells: list[str], dates: np.ndarray) -> None:
+    """A spreadsheet that expects the other order swaps what it can, and leaves text."""
+    converted = np.array([bool(_ISO.fullmatch(cell)) for cell in cells])
+    if converted.all() or not converted.any():
+        return
+    days = pd.DatetimeIndex(dates)
+    in_order = days.is_monotonic_increasing or days.is_monotonic_decreasing
+    could_be_months = days.day <= 12
+    if (converted == could_be_months).all() and not in_order:
+        raise InputError(
+            f"Column {name!r} has dates such as {cells[converted.argmax()]} and text "
+            f"such as {cells[converted.argmin()]!r}, so a spreadsheet has swapped day "
+            "and month where it could: give the file as it was before it was opened "
+            "there, or import it again with its own order of day and month."
+        )
+
+
 def _with_colons(clock: re.Match[str]) -> str:
     return ":".join(clock.groups(default="00"))
 
@@ -345,13 +363,15 @@ def _as_written(name: str, cells: np.ndarray, order: str | None) -> Times:
     seconds, offsets = np.array([_clock(name, text) for text in clock_texts]).T
     within_days = len(cells) > 2 * len(day_texts) and len(clock_texts) > 2
     dates, order = _dates(name, day_texts.tolist(), order, within_days)
+    _refuse_half_swapped(name, day_texts.tolist(), dates)
     since_midnight = np.rint(seconds * 1e6).astype("timedelta64[us]")
     local = pd.DatetimeIndex(dates[day_codes] + since_midnight[clock_codes])
     if not any(map(_FULL_YEAR.search, day_texts)):
         local = _with_centuries(local)
     times = _with_offsets(name, cells, local, offsets[clock_codes])
     order_was_open = any(map(_AMBIGUOUS_DATE.search, day_texts))
-    return Times(times, order if order_was_open else None)
+    at_24 = (seconds == 24 * HOUR)[clock_codes]
+    return Times(times, order if order_was_open else None, at_24)
 
 
 def _strptime(cells: Sequence[str], date_format: str) -> pd.DatetimeIndex:
@@ -410,7 +430,7 @@ def parse_stamps(
     fields = "".join(re.findall("%([dmyY])", date_format)).lower()
     with suppress(InputError):
         found = _as_written(name, cells, fields if len(fields) == 3 else order)
-        return Times(found.index)
+        return found._replace(order=None)
     raise InputError(
         f"{cells[times.isna().argmax()]!r} in column {name!r} does not fit "
         f"date_format={date_format!r} (--date-format): correct one or the other."

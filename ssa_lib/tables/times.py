@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
+from itertools import compress, pairwise
 
 import pandas as pd
 
@@ -17,23 +18,35 @@ from ssa_lib.tables.numeric_times import (
     numeric_dates,
     overtime,
     sample,
+    time_part,
 )
 from ssa_lib.tables.repairs import Finding
-from ssa_lib.tables.stamps import CLOCK, fits_format, parse_stamps, split_stamp
+from ssa_lib.tables.stamps import CLOCK, Times, fits_format, parse_stamps, split_stamp
 from ssa_lib.tables.undated import require_unbroken
-from ssa_lib.tables.unread_times import unread_time
+from ssa_lib.tables.unread_times import unread_parts, unread_time
+from ssa_lib.tables.working_days import on_their_own_dates, require_calendar_years
 
 Options = dict[str, object]  # of `read_table`
 
 HEAD_ROWS = 2000  # from a column's top, to see whether its dates repeat
+_LEADING_COLUMNS = 4  # a date and its clock, after at most a number and a label
 YEAR_FIRST = "%y-%m-%d"  # the order that `dayfirst` cannot give
 
 _LABEL_NAME = re.compile(
     r"(batch|lot|run|sample|serial)?[ _]?(id|no\.?|number|code)?|批[次号]+|编号", re.I
 )
+_STORED = re.compile(
+    r"creat|updat|modifi|insert|publi[sc]|upload|receiv|export|创建|更新|录入|发布",
+    re.I,
+)
+_MEASURED = re.compile(
+    r"^(date|datum|time|zeit|year|ts$|日期|时间)|stamp|start|interval|settlement|valid"
+    r"|measur|reading|observ|sampl|采[集样]|数据",
+    re.I,
+)
 _DOTTED_CLOCK = re.compile(r"\d\d\.\d\d\.00")
 _MIDNIGHT = r"(0?0:00(:00)?)?"
-_DIGITS_ONLY = re.compile(r"(%[YymdjHMS])+")
+_DIGITS_ONLY = re.compile(r"(%[YymdjHMS])+(\.(%[YymdjHMS])+)?")
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d[ \d:]*")
 
 
@@ -45,6 +58,16 @@ def _mostly(column: pd.Series, fits: Callable[[str], object]) -> bool:
 
 def _is_dotted_clock(column: pd.Series) -> bool:
     return _mostly(column, _DOTTED_CLOCK.fullmatch)
+
+
+def _likeliest(candidates: list[Stamps]) -> Stamps:
+    """The first, unless it says when rows were stored and another when measured."""
+    if _STORED.search(candidates[0].columns[0]):
+        for dates in candidates:
+            name = dates.columns[0]
+            if _MEASURED.search(name) and not _STORED.search(name):
+                return dates
+    return candidates[0]
 
 
 def _find_date(frame: pd.DataFrame, chosen: bool) -> Stamps | None:
@@ -64,12 +87,12 @@ def _find_date(frame: pd.DataFrame, chosen: bool) -> Stamps | None:
     from_parts = date_from_parts(frame)
     if from_parts:
         candidates.append(from_parts)
+    if not candidates:
+        return lone_years(frame)
 
     distinct = [dates.text.iloc[:HEAD_ROWS].nunique() for dates in candidates]
-    for dates, count in zip(candidates, distinct, strict=True):
-        if count > max(distinct) / 2:
-            return dates
-    return lone_years(frame)
+    varied = [count > max(distinct) / 2 for count in distinct]
+    return _likeliest(list(compress(candidates, varied)))
 
 
 def _find_clock(frame: pd.DataFrame, expected: bool) -> Stamps | None:
@@ -91,6 +114,23 @@ def _find_clock(frame: pd.DataFrame, expected: bool) -> Stamps | None:
     if clocks:
         return Stamps(frame[clocks[0]], [clocks[0]])
     return clock_from_parts(frame)
+
+
+def _filled_down(frame: pd.DataFrame) -> pd.DataFrame:
+    """With a date or a year that stands only on its first row, as merged cells do."""
+    for name, next_name in pairwise(frame.columns[:_LEADING_COLUMNS]):
+        is_blank = frame[name].iloc[:HEAD_ROWS].isna()
+        if is_blank.iloc[0] or is_blank.mean() < 1 / 2:
+            continue
+        written = frame[[name]].dropna()
+        finer = frame[[next_name]]
+        if _find_date(written, chosen=False) and (
+            _find_clock(finer, expected=True)
+            or time_part(finer, "month") is not None
+            or time_part(finer, "quarter") is not None
+        ):
+            return frame.assign(**{name: frame[name].ffill()})
+    return frame
 
 
 def _chosen_date(frame: pd.DataFrame, chosen: list[Hashable]) -> Stamps:
@@ -156,12 +196,15 @@ def _find_stamps(
 
 
 def _as_written(column: pd.Series, date_format: str) -> pd.Series:
-    """A column of numbers as it was written, with the 0 of 01022020."""
+    """A column of numbers as it was written, with the 0 of 01022020 or of 2020.10."""
     if column.dtype.kind not in "if":
         return column
-    text = as_text(column.map("{:.15g}".format, na_action="ignore"))
-    width = len(pd.Timestamp(0).strftime(date_format))
-    return text.str.zfill(width) if _DIGITS_ONLY.fullmatch(date_format) else text
+    form = "{:.15g}"
+    if _DIGITS_ONLY.fullmatch(date_format):
+        example = pd.Timestamp(0).strftime(date_format)
+        _, _, decimals = example.partition(".")
+        form = f"{{:0{len(example)}.{len(decimals)}f}}"
+    return as_text(column.map(form.format, na_action="ignore"))
 
 
 def _formatted_stamps(
@@ -181,16 +224,16 @@ def _formatted_stamps(
 
 def _by_format(
     frame: pd.DataFrame, stamps: Stamps, date_format: str, only_chosen: bool
-) -> tuple[Stamps, pd.DatetimeIndex]:
+) -> tuple[Stamps, Times]:
     """The times. A format for the date alone leaves the clock to its own column."""
     name = stamps.columns[0]
-    times = parse_stamps(name, stamps.cells(), None, date_format).index
-    if only_chosen or times.tz or not times.is_normalized:
+    times = parse_stamps(name, stamps.cells(), None, date_format)
+    if only_chosen or times.index.tz or not times.index.is_normalized:
         return stamps, times
-    iso = pd.Series(times.strftime("%Y-%m-%d"), frame.index)
+    iso = pd.Series(times.index.strftime("%Y-%m-%d"), frame.index)
     joined = _with_clock(frame, Stamps(iso, stamps.columns), expected=False)
     as_written = Stamps(stamps.text, joined.columns)
-    return as_written, parse_stamps(name, joined.cells(), None, None).index
+    return as_written, parse_stamps(name, joined.cells(), None, None)
 
 
 def _refuse_unread(frame: pd.DataFrame, date_format: str | None) -> None:
@@ -204,12 +247,33 @@ def _refuse_unread(frame: pd.DataFrame, date_format: str | None) -> None:
             "read: say how it is written with date_format= (--date-format), such as "
             """'%d.%m.%Y %H:%M', or give time="" (--time "") to take rows as steps."""
         )
+    if parts := unread_parts(frame.iloc[:HEAD_ROWS]):
+        raise InputError(
+            f"The columns {list(parts)} look like the parts of a time: give them as "
+            f"time= (--time) with date_format={' '.join(parts.values())!r} "
+            '(--date-format), or give time="" (--time "") to take rows as steps.'
+        )
     if date_format:
         raise InputError(
             f"date_format={date_format!r} (--date-format) fits no column: "
             "correct it, or name the time's columns with time= (--time)."
         )
     require_unbroken(frame)
+
+
+def _require_used(
+    frame: pd.DataFrame, chosen: list[Hashable], stamps: Stamps, times: pd.Index
+) -> None:
+    """Refuse a named column that was left out, if the times repeat without it."""
+    for name in chosen:
+        if name not in stamps.columns and times.has_duplicates:
+            raise InputError(
+                f"time= (--time) names the column {name!r}, but its "
+                f"{str(frame[name].iloc[0])!r} is no known part of a time: leave it "
+                "out, say how the named columns are written with date_format= "
+                "(--date-format), such as '%Y-%m-%d %I:%M %p', or rename it `hour`, "
+                "`half hour` or `quarter hour` if it numbers those."
+            )
 
 
 def _indexed(
@@ -250,6 +314,7 @@ def read_time(
     dayfirst: bool | None,
     date_format: str | None,
     repairs: list[Finding],
+    day_start: str | None = None,
 ) -> tuple[pd.DataFrame, Options]:
     """The table with its time, if it has one, as the index; still in file order.
 
@@ -265,21 +330,27 @@ def read_time(
     if frame.empty or (time is not None and not chosen):
         return frame, options  # time="" takes rows as steps
     only_chosen = len(names) > 1
+    frame = _filled_down(frame)
     stamps = _formatted_stamps(frame, chosen, date_format) if date_format else None
     if stamps and date_format:
         stamps, times = _by_format(frame, stamps, date_format, only_chosen)
-        return _indexed(frame, stamps, times, repairs), options
+    else:
+        stamps = _find_stamps(frame, chosen, only_chosen)
+        if stamps is None:
+            _refuse_unread(frame, date_format)
+            return frame, options | _time_option(frame, [], [])
+        times = parse_stamps(stamps.columns[0], stamps.cells(), dayfirst, date_format)
+        options |= _order_option(times.order)
+        if only_chosen:
+            _require_used(frame, chosen, stamps, times.index)
+        else:
+            options |= _time_option(frame, stamps.columns, chosen)
 
-    stamps = _find_stamps(frame, chosen, only_chosen)
-    if stamps is None:
-        _refuse_unread(frame, date_format)
-        return frame, options | _time_option(frame, [], [])
-    name = stamps.columns[0]
-    times, order = parse_stamps(name, stamps.cells(), dayfirst, date_format)
-    options |= _order_option(order)
-    if not only_chosen:
-        options |= _time_option(frame, stamps.columns, chosen)
-    return _indexed(frame, stamps, times, repairs), options
+    require_calendar_years(frame[stamps.columns])
+    index, day_start = on_their_own_dates(stamps.columns[0], times, day_start, repairs)
+    if day_start:
+        options["day_start"] = day_start
+    return _indexed(frame, stamps, index, repairs), options
 
 
 def index_by_time(

@@ -21,7 +21,9 @@ DAYS_A_UNIT = {"day": 1, "hour": 1 / 24, "minute": 1 / 1440}
 # The hundredths in 2019.01 to 2019.12, and in 2019.1 to 2019.4
 NUMBERED_PERIODS = (np.arange(1, 13), np.arange(10, 50, 10))
 _DECIMAL_YEAR = re.compile(
-    r"((dec|frac)[a-z]*.?)?(year|yr|date|time)(.?(dec|frac)[a-z]*)?", re.I
+    r"((dec|frac)[a-z]*.?)?(year|yr|date|time)(.?(dec|frac)[a-z]*)?"
+    r"|month|monat|quarter|period|年月|月份",
+    re.I,
 )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ssa_lib.tables.counters import DURATION, direction, is_counter_name, moves
 from ssa_lib.tables.labels import MAX_CATEGORIES
-from ssa_lib.tables.numeric_times import DATE_NAME, sample
+from ssa_lib.tables.numeric_times import DATE_NAME, YEARS, sample
 from ssa_lib.tables.stamps import MONTH
 
 GAP = 1.5  # times the usual move of a clock: nearer to two steps than to one
@@ -24,6 +24,13 @@ _ANY_TIME = re.compile(
 _NAMED_TIME = re.compile(rf"{_YEAR}|\d\D+\d|{MONTH}", re.I)
 _QUANTITY = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)? ?[a-z]{0,7}", re.I)  # 1.5 h
 _DATE_DIGITS = re.compile(r"\d{5,14}|\d\d:\d\d\.0")  # Excel may save only 30:00.0
+_MONTH_DOT_YEAR = re.compile(r"\d\d?\.(19|20)\d\d?")  # as a number, 1.2020 is 1.202
+_PARTS = {  # the values that may follow a year, by their codes in a format
+    "%m": range(1, 13),
+    "%d": range(1, 32),
+    "%H": range(25),
+    "%M": range(60),
+}
 _DATE_ALONE = re.compile(r"date(.?time)?|datum|fecha|日期", re.I)
 
 
@@ -38,6 +45,8 @@ def _has_gaps(column: pd.Series) -> bool:
 def _looks_like_time(cell: str, name: str) -> bool:
     if _DATE_ALONE.fullmatch(name) and _DATE_DIGITS.fullmatch(cell):
         return True
+    if DATE_NAME.search(name) and _MONTH_DOT_YEAR.fullmatch(cell):
+        return True
     if DURATION.fullmatch(cell):
         return False
     named = is_counter_name(name) or DATE_NAME.search(name) or _DATE_ALONE.match(name)
@@ -50,7 +59,8 @@ def unread_time(frame: pd.DataFrame) -> str | None:
     """The first column that seems to hold the rows' times."""
     for name in frame.columns:
         column = frame[name]
-        if column.dtype.kind != "O" and not _DATE_ALONE.fullmatch(name):
+        named = _DATE_ALONE.fullmatch(name) or DATE_NAME.fullmatch(name)
+        if column.dtype.kind != "O" and not named:
             continue
         # A few values that repeat are labels, and a single date is the export's.
         most_labels = 1 if _DATE_ALONE.fullmatch(name) else MAX_CATEGORIES
@@ -63,3 +73,23 @@ def unread_time(frame: pd.DataFrame) -> str | None:
         if is_clock and _has_gaps(column):
             return name
     return None
+
+
+def unread_parts(frame: pd.DataFrame) -> dict[str, str]:
+    """Columns that count like a year, its months and so on, each with its format.
+
+    Whatever their names, together they give each row its own time, in order.
+    """
+    for place, year in enumerate(frame.columns):
+        if frame[year].dtype.kind != "i" or not frame[year].isin(YEARS).all():
+            continue
+        parts = {year: "%Y"}
+        for name, code in zip(frame.columns[place + 1 :], _PARTS, strict=False):
+            if not frame[name].isin(_PARTS[code]).all():
+                break
+            parts[name] = code
+            times = pd.MultiIndex.from_frame(frame[list(parts)])
+            in_order = times.is_monotonic_increasing or times.is_monotonic_decreasing
+            if in_order and times.is_unique and not frame[year].is_unique:
+                return parts
+    return {}
