@@ -222,7 +222,7 @@ def test_a_code_proven_in_one_column_holds_in_another(read):
         ("y", [49, 99] * 60, 999),
         ("price", noise(50, 5), 999),
         ("RRP", noise(50, 5), -1000),
-        ("battery kW", noise(20, 3), -200),
+        ("battery kW", np.maximum(noise(0, 20), 0), -200),
     ],
 )
 def test_a_far_value_that_could_be_real_is_refused(read, name, values, code):

@@ -47,7 +47,13 @@ def test_rows_after_midnight_get_the_next_date(read, start, form, way):
         "0 to 23": {"Date": HOURS.date, "Hour": times.hour},
         "1 to 24": {"Date": HOURS.date, "Hour": (times - HOUR).hour + 1},
     }[form]
-    frame = read(columns, slice(None, None, way))
+    rows = slice(None, None, way)
+    options = {}
+    if start > 1:  # with more than 00:00 past midnight, the dates may also be true
+        options["day_start"] = f"{start:02}:00"
+        with pytest.raises(InputError, match=f"day_start='{options['day_start']}'"):
+            read(columns, rows)
+    frame = read(columns, rows, **options)
     assert_times(frame, times)
     for row in 0, 23 - start, 24 - start, 23:  # one row has no order to show it
         assert read(columns, [row], **frame.attrs["reading"]).index == times[row]
@@ -61,6 +67,24 @@ def test_a_day_that_starts_in_the_evening_may_have_either_date(read, day_start, 
     assert_times(read(dated(HOURS, times), day_start=day_start), times)
     with pytest.raises(InputError, match="day_start=8 .*'08:00'"):
         read(dated(HOURS, times), day_start=8)
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [HOURS.hour % 12 == 6, (HOURS.hour < 16) | (HOURS.day < 12)],
+    ids=["two rows a day", "two nights of five"],
+)
+def test_few_rows_past_midnight_are_noticed(read, kept):
+    with pytest.raises(InputError, match="day_start="):
+        read(dated(HOURS[kept], HOURS[kept] + 8 * HOUR))
+
+
+def test_day_start_may_keep_the_dates_and_needs_a_time_of_day(read):
+    by_shift = np.lexsort([(HOURS.hour - 8) % 24, HOURS.date])
+    assert_times(read(dated(HOURS, HOURS), by_shift, day_start="00:00"), HOURS)
+    for times in MONTHS, HOURS.tz_localize("UTC"):
+        with pytest.raises(InputError, match="day_start='08:00'.*leave it out"):
+            read({"Time": times}, day_start="08:00")
 
 
 def test_rows_that_are_only_out_of_order_keep_their_dates(read):
@@ -85,6 +109,8 @@ def test_a_fiscal_year_is_not_sorted_as_a_calendar_year(read, way):
     fiscal = {"Year": MONTHS.year - (MONTHS.month < 4), "Month": MONTHS.month}
     with pytest.raises(InputError, match="'Year' keeps.*fiscal year"):
         read(fiscal, rows)
+    with pytest.raises(InputError, match="fiscal year"):
+        read(fiscal, slice(None, None, 3 * way))
     assert_times(read({"Date": MONTHS} | fiscal, rows), MONTHS)
     assert_times(read(fiscal | {"Year": MONTHS.year}, rows), MONTHS)
 
@@ -105,15 +131,29 @@ def test_a_date_or_year_that_is_written_once_holds_below(read):
     assert_times(read({"Year": years, "Month": pd.Series(MONTHS.month)}), MONTHS)
 
 
+def test_dates_are_filled_before_a_series_is_chosen(read):
+    times = HOURS.repeat(2)
+    dates = times.strftime("%Y-%m-%d").where(~times.normalize().duplicated())
+    columns = {"Date": dates, "line": ["a", "b"] * 120, "Time": times.strftime("%H:%M")}
+    assert list(read(columns, where={"line": "b"}).index) == list(HOURS)
+
+
+def test_the_date_of_the_start_alone_does_not_hold_for_days(read):
+    columns = dated(HOURS, HOURS)
+    columns["Date"] = columns["Date"].where(np.arange(120) == 0)
+    assert read(columns)["y"].tolist() == list(range(120))
+
+
 def test_the_time_of_measuring_is_taken_before_that_of_storing(read):
     later = HOURS + 26 * HOUR
     assert_times(read({"created_at": later, "timestamp": HOURS}), HOURS)
-    assert_times(read({"created_at": HOURS, "expiry": later}), HOURS)
+    assert_times(read({"created_at": HOURS, "valid_until": later}), HOURS)
 
 
 @pytest.mark.parametrize("swapped", [True, False])
-def test_dates_that_a_spreadsheet_half_swapped_are_refused(tmp_path, swapped):
-    days = pd.date_range("2023-01-01", "2023-03-31")
+@pytest.mark.parametrize("last", ["2023-01-03", "2023-03-31"])
+def test_dates_that_a_spreadsheet_half_swapped_are_refused(tmp_path, swapped, last):
+    days = pd.date_range("2022-12-13", last)
     cells = [f"{day:%d/%m/%Y}" for day in days]
     for row in np.flatnonzero(days.day <= 12):
         day = days[row]
@@ -121,7 +161,7 @@ def test_dates_that_a_spreadsheet_half_swapped_are_refused(tmp_path, swapped):
     file = tmp_path / "file.xlsx"
     pd.DataFrame({"Date": cells, "y": range(len(days))}).to_excel(file, index=False)
     if swapped:
-        with pytest.raises(InputError, match="'13/01/2023'.*swapped day and month"):
+        with pytest.raises(InputError, match="'13/12/2022'.*swapped day and month"):
             read_table(file)
     else:
         assert_times(read_table(file), days)

@@ -37,7 +37,8 @@ def _as_shown(clock: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
     # Rows that start in that hour and go straight on from it have only its second pass.
     n_leading = repeatable.argmin()
     if n_leading and first_pass[:n_leading].all():
-        first_pass[:n_leading] = clock[n_leading] - clock[n_leading - 1] > HOUR
+        steps = clock[n_leading - 1 : n_leading + 2].diff()[1:]
+        first_pass[:n_leading] = steps.max() > HOUR
     return clock.tz_localize(zone, ambiguous=first_pass, nonexistent="NaT")
 
 

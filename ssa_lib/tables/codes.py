@@ -114,11 +114,12 @@ def _without_strays(readings: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return readings[(from_below > STRAYS) & (from_above > STRAYS)]
 
 
-def _could_be_meant(value: float, name: str) -> bool:
+def _could_be_meant(value: float, name: str, readings: np.ndarray) -> bool:
     """Whether a column of this name may really hold what is a code in others."""
     if _PRICE_NAME.search(name):
         return value in PRICES or not _is_usual(value)
-    return bool(_BALANCE_NAME.search(name)) and not _is_usual(value)
+    is_balance = _BALANCE_NAME.search(name) and (readings <= 0).any()
+    return bool(is_balance) and not _is_usual(value)
 
 
 def _suspects(name: str, values: np.ndarray) -> dict[float, Verdict]:
@@ -141,7 +142,7 @@ def _suspects(name: str, values: np.ndarray) -> dict[float, Verdict]:
             bulk = _without_strays(readings, counts[others])
             if _judge(value, count, bulk, rows) == "code":
                 verdict = "doubtful"
-        if verdict == "code" and _could_be_meant(value, name):
+        if verdict == "code" and _could_be_meant(value, name, readings):
             verdict = "doubtful"
         if verdict != "reading":
             suspects[value] = verdict

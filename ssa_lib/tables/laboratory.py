@@ -175,7 +175,9 @@ def as_times(
         name = str(column.name)
         order = reading.get("dayfirst"), reading.get("date_format")
         try:
-            dated, options = read_time(column.map(str).to_frame(name), name, *order, [])
+            cells = column.map(str).to_frame(name)
+            # Results are listed in any order, so theirs shows no day's start.
+            dated, options = read_time(cells, name, *order, [], day_start="00:00")
         except InputError as error:
             raise InputError(f"{error} Those are options of read_table.") from None
         reading |= options

@@ -33,7 +33,7 @@ from ssa_lib.tables.ordering import in_order
 from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.resampling import resample
-from ssa_lib.tables.times import read_time
+from ssa_lib.tables.times import filled_down, read_time
 from ssa_lib.tables.wide import one_time_a_row
 
 REMEMBERED_NAMES = 5  # enough to know the header again
@@ -118,7 +118,7 @@ def read_table(
                 text, separator, decimal, header, labelled, like, repairs, file
             )
 
-        frame = cells.frame
+        frame = cells.frame if time == "" else filled_down(cells.frame, repairs)
         if first_file:
             labels = find_labels(frame[cells.spelt])
         else:

@@ -19,6 +19,7 @@ HOUR = 3600  # seconds
 YEARS_AHEAD = 10  # a two-digit year that would be further ahead is of the last century
 MAX_OFFSETS = 4  # from UTC in one column; a place has two, for summer and winter
 INTERVAL_SPREAD = 6 * HOUR  # "offsets" so far apart are the ends of 08:00-09:00 etc.
+_SHORTEST_MONTH = np.timedelta64(28, "D")
 _FIELDS = {"d": "day", "m": "month", "y": "year"}
 
 # How each month's name begins in English, German, French and Spanish.
@@ -250,10 +251,9 @@ def _refuse_half_swapped(name: str, cells: list[str], dates: np.ndarray) -> None
     converted = np.array([bool(_ISO.fullmatch(cell)) for cell in cells])
     if converted.all() or not converted.any():
         return
-    days = pd.DatetimeIndex(dates)
-    in_order = days.is_monotonic_increasing or days.is_monotonic_decreasing
-    could_be_months = days.day <= 12
-    if (converted == could_be_months).all() and not in_order:
+    follow_on = (abs(np.diff(dates)) < _SHORTEST_MONTH).all()
+    could_be_months = pd.DatetimeIndex(dates).day <= 12
+    if (converted == could_be_months).all() and not follow_on:
         raise InputError(
             f"Column {name!r} has dates such as {cells[converted.argmax()]} and text "
             f"such as {cells[converted.argmin()]!r}, so a spreadsheet has swapped day "

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from itertools import compress, pairwise
+from itertools import compress
 
 import pandas as pd
 
@@ -40,8 +40,8 @@ _STORED = re.compile(
     re.I,
 )
 _MEASURED = re.compile(
-    r"^(date|datum|time|zeit|year|ts$|日期|时间)|stamp|start|interval|settlement|valid"
-    r"|measur|reading|observ|sampl|采[集样]|数据",
+    r"date|datum|zeit|(date.?|start.?|valid.?)?time|time.?stamp|ts|日期|时间"
+    r"|(interval|settlement|measur|reading|observ|sampl|采[集样]|数据).*",
     re.I,
 )
 _DOTTED_CLOCK = re.compile(r"\d\d\.\d\d\.00")
@@ -65,7 +65,7 @@ def _likeliest(candidates: list[Stamps]) -> Stamps:
     if _STORED.search(candidates[0].columns[0]):
         for dates in candidates:
             name = dates.columns[0]
-            if _MEASURED.search(name) and not _STORED.search(name):
+            if _MEASURED.fullmatch(name) and not _STORED.search(name):
                 return dates
     return candidates[0]
 
@@ -116,19 +116,28 @@ def _find_clock(frame: pd.DataFrame, expected: bool) -> Stamps | None:
     return clock_from_parts(frame)
 
 
-def _filled_down(frame: pd.DataFrame) -> pd.DataFrame:
+def _finer_part(frame: pd.DataFrame) -> pd.Series | None:
+    """A column with the time of day, the month or the quarter."""
+    if clock := _find_clock(frame, expected=True):
+        return clock.text
+    month = time_part(frame, "month")
+    return time_part(frame, "quarter") if month is None else month
+
+
+def filled_down(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
     """With a date or a year that stands only on its first row, as merged cells do."""
-    for name, next_name in pairwise(frame.columns[:_LEADING_COLUMNS]):
-        is_blank = frame[name].iloc[:HEAD_ROWS].isna()
-        if is_blank.iloc[0] or is_blank.mean() < 1 / 2:
+    leading = frame.iloc[:HEAD_ROWS, :_LEADING_COLUMNS]
+    for place, name in enumerate(leading.columns):
+        is_blank = leading[name].isna()
+        if frame.empty or is_blank.mean() < 1 / 2 or is_blank.iloc[0]:
             continue
-        written = frame[[name]].dropna()
-        finer = frame[[next_name]]
-        if _find_date(written, chosen=False) and (
-            _find_clock(finer, expected=True)
-            or time_part(finer, "month") is not None
-            or time_part(finer, "quarter") is not None
-        ):
+        written = leading[[name]].dropna()
+        finer = _finer_part(leading.iloc[:, place + 1 :])
+        if finer is None or not _find_date(written, chosen=False):
+            continue
+        if len(written) > 1 or finer.is_unique:  # or it is only the date of the start
+            n_blank = int(frame[name].isna().sum())
+            repairs.append((name, "blank dates", n_blank, "taken from the row above"))
             return frame.assign(**{name: frame[name].ffill()})
     return frame
 
@@ -247,7 +256,7 @@ def _refuse_unread(frame: pd.DataFrame, date_format: str | None) -> None:
             "read: say how it is written with date_format= (--date-format), such as "
             """'%d.%m.%Y %H:%M', or give time="" (--time "") to take rows as steps."""
         )
-    if parts := unread_parts(frame.iloc[:HEAD_ROWS]):
+    if parts := unread_parts(frame[columns].iloc[:HEAD_ROWS]):
         raise InputError(
             f"The columns {list(parts)} look like the parts of a time: give them as "
             f"time= (--time) with date_format={' '.join(parts.values())!r} "
@@ -330,7 +339,6 @@ def read_time(
     if frame.empty or (time is not None and not chosen):
         return frame, options  # time="" takes rows as steps
     only_chosen = len(names) > 1
-    frame = _filled_down(frame)
     stamps = _formatted_stamps(frame, chosen, date_format) if date_format else None
     if stamps and date_format:
         stamps, times = _by_format(frame, stamps, date_format, only_chosen)

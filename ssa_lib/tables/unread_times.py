@@ -24,6 +24,7 @@ _ANY_TIME = re.compile(
 _NAMED_TIME = re.compile(rf"{_YEAR}|\d\D+\d|{MONTH}", re.I)
 _QUANTITY = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)? ?[a-z]{0,7}", re.I)  # 1.5 h
 _DATE_DIGITS = re.compile(r"\d{5,14}|\d\d:\d\d\.0")  # Excel may save only 30:00.0
+_MONTH_NAME = re.compile(r"month|monat|mois|mes|date|datum|fecha", re.I)
 _MONTH_DOT_YEAR = re.compile(r"\d\d?\.(19|20)\d\d?")  # as a number, 1.2020 is 1.202
 _PARTS = {  # the values that may follow a year, by their codes in a format
     "%m": range(1, 13),
@@ -45,7 +46,7 @@ def _has_gaps(column: pd.Series) -> bool:
 def _looks_like_time(cell: str, name: str) -> bool:
     if _DATE_ALONE.fullmatch(name) and _DATE_DIGITS.fullmatch(cell):
         return True
-    if DATE_NAME.search(name) and _MONTH_DOT_YEAR.fullmatch(cell):
+    if _MONTH_NAME.fullmatch(name) and _MONTH_DOT_YEAR.fullmatch(cell):
         return True
     if DURATION.fullmatch(cell):
         return False
@@ -59,7 +60,7 @@ def unread_time(frame: pd.DataFrame) -> str | None:
     """The first column that seems to hold the rows' times."""
     for name in frame.columns:
         column = frame[name]
-        named = _DATE_ALONE.fullmatch(name) or DATE_NAME.fullmatch(name)
+        named = _DATE_ALONE.fullmatch(name) or _MONTH_NAME.fullmatch(name)
         if column.dtype.kind != "O" and not named:
             continue
         # A few values that repeat are labels, and a single date is the export's.
@@ -90,6 +91,8 @@ def unread_parts(frame: pd.DataFrame) -> dict[str, str]:
             parts[name] = code
             times = pd.MultiIndex.from_frame(frame[list(parts)])
             in_order = times.is_monotonic_increasing or times.is_monotonic_decreasing
-            if in_order and times.is_unique and not frame[year].is_unique:
+            # Two columns say little, unless the second runs through all the months.
+            is_calendar = code != "%m" or frame[name].nunique() == len(_PARTS[code])
+            if in_order and times.is_unique and is_calendar:
                 return parts
     return {}

@@ -19,6 +19,8 @@ from ssa_lib.tables.stamps import Times
 MIDNIGHT = pd.Timedelta(0)
 NOON = pd.Timedelta(hours=12)
 MONTHS = 12
+_FEWEST_DAYS = 2  # that pass midnight: one may only have a late entry
+_AFTER_MIDNIGHT = "00:01"  # the start of a day whose last row is at 00:00
 _START = re.compile(r"-?([01]?\d|2[0-3]):[0-5]\d")
 
 
@@ -37,15 +39,17 @@ def _checked(day_start: object) -> pd.Timedelta:
 
 
 def _start_shown(dates: pd.DatetimeIndex, clocks: pd.TimedeltaIndex) -> pd.Timedelta:
-    """When the days start, if most of them pass midnight and keep their date."""
+    """When the days start, if the rows pass midnight and keep their date."""
     rows = pd.DataFrame({"date": dates, "clock": clocks})
     moves = np.sign(np.diff((dates + clocks).asi8))
-    if moves.sum() < 0:  # newest first
+    # Two rows a day may move as often back as forth, and then the dates decide.
+    is_newest_first = moves.sum() < (-1 if dates[0] < dates[-1] else 0)
+    if is_newest_first:
         rows = rows[::-1]
     same_date = rows["date"] == rows["date"].shift()
     falls = -rows["clock"].diff()[same_date]
     past_midnight = rows["date"][falls.index[falls >= NOON]].unique()
-    if len(past_midnight) < dates.nunique() / 2:
+    if len(past_midnight) < min(_FEWEST_DAYS, dates.nunique() / 2):
         return MIDNIGHT
 
     firsts = rows[~same_date & rows["date"].isin(past_midnight)]
@@ -57,35 +61,51 @@ def _start_shown(dates: pd.DatetimeIndex, clocks: pd.TimedeltaIndex) -> pd.Timed
     return start if explains else MIDNIGHT
 
 
+def _found_day_start(
+    name: str, dates: pd.DatetimeIndex, clocks: pd.TimedeltaIndex
+) -> str | None:
+    """00:00 after 23:00 is 24:00. Other rows past midnight may belong to either day."""
+    start = _start_shown(dates, clocks)
+    if start == MIDNIGHT:
+        return None
+    if start < NOON and (clocks[clocks < start] == MIDNIGHT).all():
+        return _AFTER_MIDNIGHT
+    raise InputError(
+        f"The rows of column {name!r} run from {_as_text(start)} past midnight under "
+        f"one date: give read_table day_start={_as_text(start)!r} (--day-start) if "
+        f"that is the date on which they start, {_as_text(start - DAY)!r} if they end "
+        "on it, or '00:00' if each row has its own date."
+    )
+
+
 def on_their_own_dates(
     name: str, times: Times, day_start: str | None, repairs: list[Finding]
 ) -> tuple[pd.DatetimeIndex, str | None]:
     """The times by the calendar, and the `day_start` that was given or found."""
     index = times.index
-    if day_start is None and index.is_monotonic_increasing:
+    if day_start is None and (index.tz or index.is_monotonic_increasing):
         return index, None
     clocks = index - index.normalize()
     clocks = clocks.where(~np.broadcast_to(times.at_24, len(index)), DAY)
     if day_start is None:
-        start = _start_shown(index - clocks, clocks)
-        if start == MIDNIGHT:
-            return index, None
-        day_start = _as_text(start)
-        if start > NOON:
-            raise InputError(
-                f"The days of column {name!r} start at {day_start} and pass midnight "
-                f"under one date: give day_start={day_start!r} (--day-start) if it is "
-                f"the evening's date, or {_as_text(start - DAY)!r} "
-                f"(--day-start={_as_text(start - DAY)}) if it is the morning's."
-            )
+        day_start = _found_day_start(name, index - clocks, clocks)
+    if day_start is None:
+        return index, None
 
     start = _checked(day_start)
+    if start == MIDNIGHT:
+        return index, day_start
+    if index.tz or (index.is_normalized and index.nunique() > 1):
+        raise InputError(
+            f"day_start={day_start!r} (--day-start) needs times of day with no offset "
+            f"from UTC, but column {name!r} has {index[0]}: leave it out."
+        )
     days_later = (clocks < start).astype(int)
     if start < MIDNIGHT:
         days_later -= clocks >= start + DAY
     if days_later.any():
-        finding = f"days that start at {day_start}"
         n_moved = int(np.count_nonzero(days_later))
+        finding = "rows under the date of the day before or after"
         repairs.append((name, finding, n_moved, "given their own dates"))
     return index + days_later.astype("timedelta64[D]"), day_start
 
@@ -97,13 +117,14 @@ def require_calendar_years(parts: pd.DataFrame) -> None:
     if year is None or month is None:
         return
     months_on = (month.diff() + MONTHS / 2) % MONTHS - MONTHS / 2
-    in_turn = direction(months_on[months_on.abs() > 0].to_numpy())
-    new_year = (month.diff().abs() == MONTHS - 1) & (year.diff() == 0)
+    way = direction(months_on[months_on.abs() > 0].to_numpy())
+    new_year = (way * months_on > 0) & (way * month.diff() < 0)
+    unchanged = new_year & (year.diff() == 0)
     # Stacked series also go back to January, but then have each month again.
     runs = (MONTHS * year + month)[months_on != 0]
-    if in_turn and new_year.any() and runs.is_unique:
+    if unchanged.any() and runs.is_unique:
         raise InputError(
-            f"Column {year.name!r} keeps {year[new_year].iloc[0]:.0f} from December to "
-            "January, as a fiscal year does: write each month's calendar year there, "
+            f"Column {year.name!r} keeps {year[unchanged].iloc[0]:.0f} past December, "
+            "as a fiscal year does: write each month's calendar year there, "
             'or give time="" (--time "") to take rows as steps.'
         )
