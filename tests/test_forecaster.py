@@ -288,3 +288,11 @@ def test_a_stored_search_resumes_and_refuses_other_data(hourly, tmp_path):
         quick(storage=tmp_path / "run.db", horizon=2).fit(hourly())
     with pytest.raises(ssa.InputError, match="table"):
         quick(storage=tmp_path / "run.db").fit(hourly(seed=1))
+
+
+@pytest.mark.parametrize("stuck_at", [0.1, 7.1, 1234.567])
+def test_skill_is_undefined_where_a_naive_forecast_is_exact(hourly, stuck_at):
+    frame = hourly()
+    frame.loc[frame.index[-150:], "load"] = stuck_at
+    scores = quick(regressor="linear", n_trials=1).fit(frame).scores_
+    assert scores[["r2", "skill"]].isna().all(axis=None)

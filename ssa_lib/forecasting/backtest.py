@@ -7,7 +7,7 @@ from ssa_lib.evaluation import score
 from ssa_lib.forecasting.baselines import NAIVE
 from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.pipeline.team import Team, family_shares
-from ssa_lib.pipeline.verdict import against
+from ssa_lib.pipeline.verdict import against, rmse_beyond_rounding
 
 _BASELINES = {  # what a sentence calls each
     "linear": "the seasonal linear model",
@@ -45,7 +45,8 @@ def scores(backtest: pd.DataFrame) -> pd.DataFrame:
     """Each model's errors. `skill` is the share of the better naive RMSE it removes."""
     by_model = _forecasts(backtest).apply(lambda each: score(backtest["actual"], each))
     result = by_model.T[["rmse", "mse", "mae", "r2"]].rename_axis("model")
-    naive_rmse = result.loc[list(NAIVE), "rmse"].min() or np.nan
+    naive = [rmse_beyond_rounding(backtest["actual"], backtest[name]) for name in NAIVE]
+    naive_rmse = min(naive) or np.nan
     return result.assign(skill=1 - result["rmse"] / naive_rmse)
 
 

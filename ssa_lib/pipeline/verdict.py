@@ -11,7 +11,8 @@ _ROUNDING = 1e-9  # of the values: a smaller error is none
 _SMALLEST_P_SHOWN = 0.001
 
 
-def _rmse(actual: ArrayLike, predicted: ArrayLike) -> float:
+def rmse_beyond_rounding(actual: ArrayLike, predicted: ArrayLike) -> float:
+    """The RMSE, or 0 if it is only that of rounding."""
     rmse = score(actual, predicted)["rmse"]
     rounding = _ROUNDING * np.nanmax(np.abs(np.asarray(actual, dtype=float)))
     return rmse if rmse > rounding else 0.0
@@ -29,8 +30,8 @@ def against(
     A difference counts only if the Diebold–Mariano test finds it. The rows are in
     order, and the errors of up to `overlap` neighbours may be alike.
     """
-    our_rmse = _rmse(actual, ours)
-    rival_rmse = _rmse(actual, rival)
+    our_rmse = rmse_beyond_rounding(actual, ours)
+    rival_rmse = rmse_beyond_rounding(actual, rival)
     figures = f"RMSE {our_rmse:.4g} against {rival_rmse:.4g}"
     if len(np.asarray(actual)) < 2:
         return f"not shown to be better than {rival_name} by one value ({figures})"
