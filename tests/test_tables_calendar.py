@@ -127,7 +127,7 @@ YEARLESS = {
     "days": counting(Month=DAYS.strftime("%b"), Day=DAYS.day),
     "decimal year": counting(year=MONTHS.round(3)),
     "decimal date": counting(decimal_date=(MONTHS + 1 / 24).round(2)),
-    "year.month": counting(Date=(MONTHS // 1 + (np.arange(60) % 12 + 1) / 100)),
+    "year.month": counting(Year=(MONTHS // 1 + (np.arange(60) % 12 + 1) / 100)),
     "year.quarter": counting(Date=np.add.outer(range(2000, 2015), QUARTERS).ravel()),
 }
 

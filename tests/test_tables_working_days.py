@@ -82,7 +82,7 @@ def test_few_rows_past_midnight_are_noticed(read, kept):
 def test_day_start_may_keep_the_dates_and_needs_a_time_of_day(read):
     by_shift = np.lexsort([(HOURS.hour - 8) % 24, HOURS.date])
     assert_times(read(dated(HOURS, HOURS), by_shift, day_start="00:00"), HOURS)
-    for times in MONTHS, HOURS.tz_localize("UTC"):
+    for times in MONTHS, HOURS.strftime("%Y-%m-%dT%H:%MZ"):
         with pytest.raises(InputError, match="day_start='08:00'.*leave it out"):
             read({"Time": times}, day_start="08:00")
 
@@ -180,8 +180,11 @@ def test_parts_under_unknown_names_are_refused_with_options_that_work(read, way)
 def test_months_with_a_dot_keep_their_zeros(read, form):
     months = pd.date_range("2019-01", periods=30, freq="MS").delete(5)
     columns = {"Monat": months.strftime(form)}
-    with pytest.raises(InputError, match="'Monat'"):
-        read(columns)
+    if form.startswith("%Y"):
+        assert_times(read(columns), months)
+    else:
+        with pytest.raises(InputError, match="'Monat'"):
+            read(columns)
     assert_times(read(columns, date_format=form), months)
 
 

@@ -110,6 +110,12 @@ def _n_faults(times: pd.DatetimeIndex, read: np.ndarray) -> int:
     return int((times.isna() & read).sum() + times.dropna().duplicated().sum())
 
 
+def have_readings(frame: pd.DataFrame) -> np.ndarray:
+    """Which rows have a number or, in a table with none, any cell."""
+    numbers = frame[columns_of_kind(frame, "iuf")]
+    return (numbers if numbers.shape[1] else frame).notna().any(axis=1).to_numpy()
+
+
 def instants(frame: pd.DataFrame, zone: str, hour_25: str | None) -> pd.DatetimeIndex:
     """The times of rows that are oldest first. A blank row's skipped time is NaT."""
     clock = frame.index
@@ -123,8 +129,7 @@ def instants(frame: pd.DataFrame, zone: str, hour_25: str | None) -> pd.Datetime
     if clock.tz:
         return clock.tz_convert(zone)
 
-    numbers = frame[columns_of_kind(frame, "iuf")]
-    read = (numbers if numbers.shape[1] else frame).notna().any(axis=1).to_numpy()
+    read = have_readings(frame)
     conventions: Iterable[pd.DatetimeIndex] = _conventions(clock, zone, read)
     if OVERTIME in frame:
         conventions = _numbered(frame, zone, hour_25, read)

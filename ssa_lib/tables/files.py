@@ -1,11 +1,8 @@
-"""Open a text file or a workbook as delimited text, within the limits."""
+"""Open a text file or a workbook, within the limits."""
 
-import csv
-import io
 import re
 import zipfile
 from collections.abc import Iterator
-from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +21,6 @@ LIMITS = {
     "cells": 5 * 10**7,
 }
 ENCODINGS = ["utf-8", "gb2312", "cp1252"]  # strictest first; UTF-16 shows by its mark
-SHEET_SEPARATOR = ";"
 SHEET_HEAD_BYTES = 4096  # a sheet states its size at the top of its XML
 _CACHED_BYTES = 2**18  # so many fit in the processor's cache
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how xlsx and xls begin
@@ -84,19 +80,6 @@ def read_text(
     return text, whole and decoded.original_encoding == "utf-8"
 
 
-def _cell(cell: object) -> object:
-    """A workbook's cell, in a form that reads back from text as the same value."""
-    if isinstance(cell, timedelta):  # how Excel holds 24:00
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        hours, minutes = divmod(minutes, 60)
-        return f"{hours}:{minutes:02}:{seconds:02}"
-    if isinstance(cell, float) and cell == round(cell, 3):
-        return f"{cell:.4f}"  # 1.234 might be thousands, but 1.2340 cannot
-    if isinstance(cell, str):
-        return " ".join(cell.splitlines())  # a row of the sheet is one line
-    return cell
-
-
 def _column_number(letters: bytes) -> int:
     """A spreadsheet's column as a number: A is 1, Z is 26 and AA is 27."""
     number = 0
@@ -129,18 +112,10 @@ def _chosen_sheets(
     return [find_name(names, sheet, "sheet")]
 
 
-def _sheet_text(book: pd.ExcelFile, name: str) -> str:
-    cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=SHEET_SEPARATOR)
-    writer.writerows(map(_cell, row) for row in cells.to_numpy())
-    return text.getvalue()
-
-
 def read_sheets(
     path: Path, sheet: str | int | None, usual: str | None
-) -> Iterator[tuple[str, int, str]]:
-    """Each sheet, or the chosen one: its name, the number of others, and its CSV.
+) -> Iterator[tuple[str, int, np.ndarray]]:
+    """Each sheet, or the chosen one: its name, the number of others, and its cells.
 
     Among several sheets, the `usual` one is read unless another is chosen.
     """
@@ -152,7 +127,8 @@ def read_sheets(
         with path.open("rb") as file, pd.ExcelFile(file, engine="calamine") as book:
             names = _chosen_sheets(book.sheet_names, sheet, usual)
             for name in names:
-                yield name, len(names) - 1, _sheet_text(book, name)
+                cells = book.parse(name, header=None, dtype=object, na_filter=False)
+                yield name, len(names) - 1, cells.to_numpy()
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"It does not open as a workbook ({error}): save it again as xlsx or CSV."

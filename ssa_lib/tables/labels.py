@@ -13,7 +13,8 @@ from ssa_lib.tables.repairs import Finding
 MAX_CATEGORIES = 20  # each one becomes an input of the model
 
 _LABEL_NAME = re.compile(
-    r"(batch|lot|run|recipe|version|campaign|store|station|site|product|sku|zip)"
+    r"(batch|lot|run|recipe|campaign|store|station|site|product|sku|zip)"
+    r"|version|firmware|revision"
     r"|(.*[ _])?(id|code|label)|(batch|lot|run|sample|serial)[ _]?(id|no\.?|nr|number)"
     r"|.*(批[次号]+|编号)",
     re.I,

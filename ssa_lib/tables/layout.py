@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import as_text, bare_name, columns_of_kind, distinct_cells
 from ssa_lib.tables.header import NoTable, column_names, find_header, lacks_first_name
 from ssa_lib.tables.joined import match_headers
-from ssa_lib.tables.labels import is_plain, may_be_labels
+from ssa_lib.tables.labels import is_plain, may_be_labels, names_labels
 from ssa_lib.tables.numbers import MISSING, decimal_mark
 from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.quotes import DITTO, escape_stray_quotes
@@ -33,6 +33,8 @@ DECIMAL_ROWS = 50  # of readings, searched for the decimal mark
 # that the file must be double-spaced.
 MIN_FILLED_SHARE = 0.6
 
+_DOTTED_DATE = re.compile(r"\d\d?\. ?\d\d?\. ?\d\d")
+
 
 class Cells(NamedTuple):
     """A table in which only plain numbers are parsed; every other cell is text.
@@ -40,6 +42,7 @@ class Cells(NamedTuple):
     Attributes:
         decimal: The decimal mark, if that is known yet.
         spelt: The columns that may hold labels. They are text, and NA is still there.
+        doubtful: The marks that may, in a number like 1.234, be for thousands or not.
     """
 
     frame: pd.DataFrame
@@ -47,6 +50,7 @@ class Cells(NamedTuple):
     separator: str
     decimal: str | None
     spelt: list[str]
+    doubtful: str
 
 
 def _head(text: str) -> list[str]:
@@ -102,11 +106,10 @@ def read_cells(
     names = column_names(header, width, repairs)
     spelt = _spelt_columns(names, readings, labelled)
 
-    mark = decimal or decimal_mark(chain.from_iterable(readings[:DECIMAL_ROWS]))
-    if mark == "both":
-        mark = None
+    mark = decimal or _proven_mark(names, readings)
+    doubtful = _doubtful_marks(separator, readings[0])
     # pandas would read 1.234 as a little over one, which it may not be in these files.
-    commas_usual = separator == ";" or like.get("decimal") == ","
+    commas_usual = "." in doubtful or like.get("decimal") == ","
     keep_text = (commas_usual and not mark) or decimal == separator
     but_na = [cell for cell in MISSING if cell != "NA"]
     double_spaced = sum(map(any, readings)) < MIN_FILLED_SHARE * len(readings)
@@ -141,7 +144,25 @@ def read_cells(
     if DITTO in text and DITTO * 4 in text:  # a quoted ditto; one mark is found faster
         frame = _fill_dittos(frame, repairs)
     spelt = [name for name in spelt if name in columns_of_kind(frame, "O")]
-    return Cells(frame, header, separator, mark, spelt)
+    return Cells(frame, header, separator, mark, spelt, doubtful)
+
+
+def _doubtful_marks(separator: str, cells: list[str]) -> str:
+    """Semicolons go with decimal commas, and so do dates like 31.01.2020."""
+    has_dotted_date = any(map(_DOTTED_DATE.match, cells))
+    if separator == ";":
+        return "."
+    if separator == ",":
+        return "," if has_dotted_date else ""
+    return ".," if has_dotted_date else ","
+
+
+def _proven_mark(names: list[str], readings: list[list[str]]) -> str | None:
+    """The decimal mark of the first readings. A label such as 1.2 proves nothing."""
+    are_readings = [not names_labels(name) for name in names]
+    rows = (compress(row, are_readings) for row in readings[:DECIMAL_ROWS])
+    mark = decimal_mark(chain.from_iterable(rows))
+    return None if mark == "both" else mark
 
 
 def _spelt_columns(

@@ -16,11 +16,41 @@ HOUR = pd.Timedelta(hours=1)
 DAY = pd.Timedelta(days=1)
 # A reading in the wrong hour is a spike. Noise does not make a day so much rougher.
 ROUGHER = 4
+# One for each date on which a market that numbers its hours puts the clocks forward
+MARKET_ZONES = (
+    "Europe/London",
+    "America/New_York",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+)
 
 
 def _first_pass(clock: pd.DatetimeIndex, zone: str, skipped: str) -> pd.DatetimeIndex:
     summer_time = np.ones(len(clock), bool)
     return clock.tz_localize(zone, ambiguous=summer_time, nonexistent=skipped)
+
+
+def require_no_short_day(ends: pd.DatetimeIndex) -> None:
+    """With no zone, refuse a day that lacks just its last hour as clocks go forward.
+
+    Its steps were counted, so after the change each would be stamped an hour early.
+    """
+    ends = ends.unique()
+    days = (ends - MOMENT).normalize()
+    lengths = pd.Series(ends - days).groupby(days).max()
+    if (lengths == DAY).mean() < 1 / 2:
+        return  # other days end early too
+    lengths = lengths.iloc[:-1]  # the last day may only be unfinished
+    short = lengths.index[lengths == DAY - HOUR]
+    for zone in MARKET_ZONES:
+        starts = _first_pass(short, zone, "shift_forward")
+        changed = short[_first_pass(short + DAY, zone, "shift_forward") - starts < DAY]
+        if len(changed):
+            raise InputError(
+                f"The numbered steps of {changed[0].date()} end an hour early, as they "
+                "do where clocks go forward on that day: give timezone= (--timezone), "
+                f"such as {zone!r}, or 'UTC' if the clock never changes."
+            )
 
 
 def _roughness(readings: pd.DataFrame, times: pd.DatetimeIndex) -> pd.Series:

@@ -11,6 +11,7 @@ from pandas.api.extensions import ExtensionArray
 
 from ssa_lib.errors import InputError
 from ssa_lib.tables.columns import columns_of_kind, distinct_cells
+from ssa_lib.tables.labels import names_labels
 from ssa_lib.tables.repairs import Finding
 
 SAMPLE_CELLS = 200  # distinct cells that show whether a column holds numbers
@@ -79,14 +80,22 @@ def as_float(value: object) -> float:
     return _float(cell, "," if "," in cell else ".")
 
 
+def _is_ambiguous(number: re.Match[str]) -> bool:
+    return not number["power"] and bool(_AMBIGUOUS.fullmatch(number["digits"]))
+
+
+def ambiguous_numbers(cells: Iterable[str]) -> list[str]:
+    """The cells like 1.234 or 1,234."""
+    numbers = filter(None, map(as_number, cells))
+    return [number.string for number in numbers if _is_ambiguous(number)]
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells prove: ".", ",", "both" or None."""
     proven = set()
     for cell in cells:
         number = as_number(cell)
-        if not number:
-            continue
-        if not number["power"] and _AMBIGUOUS.fullmatch(number["digits"]):
+        if not number or _is_ambiguous(number):
             continue
         marks = re.sub(r"[^.,]", "", number["digits"])
         if marks:
@@ -124,20 +133,18 @@ def _are_numbers(cells: list[str]) -> bool:
     return len(units - {""}) <= 1
 
 
-def _customary_mark(name: str, cells: list[str], separator: str) -> str:
-    """The decimal mark that goes with this separator, unless that is unsafe.
+def in_doubt(cell: str, place: str) -> InputError:
+    return InputError(
+        f"{cell!r} in {place} may have decimals or thousands, "
+        "and no other number tells which: give decimal='.' or decimal=',' (--decimal)."
+    )
 
-    A workbook has the separator "".
-    """
+
+def _customary_mark(name: str, cells: list[str], separator: str, doubtful: str) -> str:
+    """The decimal mark that goes with this separator, unless that is unsafe."""
     for cell in filter(as_number, cells):
-        doubtful_point = "." in cell and separator in (";", "")
-        doubtful_comma = "," in cell and separator not in (",", ";")
-        if doubtful_point or doubtful_comma:
-            raise InputError(
-                f"{cell!r} in column {name!r} may have decimals or thousands, "
-                "and no other number tells which: "
-                "give decimal='.' or decimal=',' (--decimal)."
-            )
+        if any(mark in cell for mark in doubtful):
+            raise in_doubt(cell, f"column {name!r}")
     return "," if separator == ";" else "."
 
 
@@ -165,6 +172,7 @@ def parse_numbers(
     frame: pd.DataFrame,
     labels: Collection[str],
     separator: str,
+    doubtful: str,
     decimal: str | None,
     usual_decimal: str | None,
     repairs: list[Finding],
@@ -172,7 +180,8 @@ def parse_numbers(
     """Read the columns that came as text, and give the file's decimal mark.
 
     Numbers that do not show their own mark take `decimal`, or that of the other
-    columns, or `usual_decimal`. The columns in `labels` stay text.
+    columns, or `usual_decimal`. Failing those, a `doubtful` mark is refused. The
+    columns in `labels` stay text.
     """
     # Each distinct cell is read once. A row's code is its place among those cells.
     columns = {}
@@ -184,7 +193,8 @@ def parse_numbers(
         if name not in labels and _are_numbers(cells):
             marks[name] = decimal_mark(cells)
 
-    proven = [mark for mark in ".," if mark in marks.values()]
+    shown = [mark for name, mark in marks.items() if not names_labels(name)]
+    proven = [mark for mark in ".," if mark in shown]
     if not decimal and len(proven) == 1:
         decimal = proven[0]
     decimal = decimal or usual_decimal
@@ -193,7 +203,8 @@ def parse_numbers(
         if name not in marks:
             frame[name] = _words(cells, codes)
             continue
-        mark = marks[name] or decimal or _customary_mark(name, cells, separator)
+        mark = marks[name] or decimal
+        mark = mark or _customary_mark(name, cells, separator, doubtful)
         if mark == "both":
             raise _mixed_marks(name, cells)
         frame[name] = _numbers(frame[name], codes, cells, mark, repairs)

@@ -37,16 +37,16 @@ _CALENDAR_NAME = re.compile(
 )
 
 # For each part of a time, the names of its column and the values that it may hold.
-_YEAR = "year|yyyy|yr|jahr|année|año|年[份度]?"
+_YEAR = "year|yyyy|yr|jahr|année|a[ñn]o|年[份度]?"
 _HOUR = (
     r"hour(.?end(ing)?|.?of.?day)?|(opr.)?hr(.?end)?|hh(mm)?|he|stunde|heure|h?ora"
-    r"|delivery.?hour|hour ?\([a-z]{3,4}\)|小?时|时刻|时次|time|时间"
+    r"|delivery.?hour|hour ?\([a-z]{3,4}\)|小?时|时[刻次段]|time|时间"
 )
 _HHMM = [100 * hour + minute for hour in range(25) for minute in range(60)]
 _PARTS: dict[str, tuple[str, Sequence[int]]] = {
     "year": (_YEAR, YEARS),
     "quarter": ("quarter|qtr|季度", range(1, 5)),
-    "month": ("month|mo|monat|mois|mes|月份?", range(1, 13)),
+    "month": ("month|mo|monat|mois|m[eê]s|月份?", range(1, 13)),
     "week": ("(iso.?)?week(.?(no|number|of.?year))?|kw|周次?", range(1, 54)),
     "day": ("day|dd|dy|tag|jour|d[ií]a|日", range(1, 32)),
     "ten days": ("de[ck]ade?|旬", range(1, 4)),
@@ -57,10 +57,13 @@ _PARTS: dict[str, tuple[str, Sequence[int]]] = {
     "hour": (_HOUR, range(26)),  # the day on which the clocks go back has 25
     "half hour": ("(settlement|trading).?period|half.?hour", range(1, 51)),
     "quarter hour": ("quarter.?hour", range(1, 101)),
+    "quarter of the hour": ("delivery.?interval", range(1, 5)),
     "minute": ("minute|分钟?", range(60)),
     "second": ("second|秒", range(60)),
     "hhmm": (_HOUR, _HHMM),
 }
+# In English these are a tag and a diameter, so they need their own word for "month".
+_DAY_ONLY_BESIDE = {"tag": {"monat"}, "dia": {"mes", "mês"}}
 _PERIODS_AN_HOUR = {"half hour": 2, "quarter hour": 4}
 _PERIOD_FORMS = {"month": "-{:02.0f}", "quarter": "Q{:.0f}", "week": "-W{:02.0f}"}
 # A number, perhaps marked as in Q1, HE02 or 2* (the repeated hour).
@@ -114,6 +117,14 @@ def _compact_dates(known: pd.Series, fewest_digits: int) -> pd.Series | None:
         form = r"\1-\2-\3 \4\5\6"
     text = known.astype(np.int64).astype(str)
     return text.str.replace(_COMPACT, form, regex=True)
+
+
+def _dotted_months(known: pd.Series) -> pd.Series | None:
+    """Numbers from 2021.01 to 2021.12 as text."""
+    years, months = divmod((100 * known).round(6), 100)
+    if years.isin(YEARS).all() and months.isin(range(1, 13)).all():
+        return _padded(years) + "-" + _padded(months)
+    return None
 
 
 def _without_century(known: pd.Series) -> pd.Series | None:
@@ -170,6 +181,8 @@ def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | N
     known = numbers.dropna()
 
     text = _compact_dates(known, MONTH_DIGITS if named_date else DAY_DIGITS)
+    if text is None and named_date:
+        text = _dotted_months(known)
     if text is not None:
         return text.reindex(column.index)
     one_way = known.is_monotonic_increasing or known.is_monotonic_decreasing
@@ -195,11 +208,18 @@ def _is_marked(frame: pd.DataFrame, name: str, part: str) -> bool:
     return all(str(cell).lower().startswith(part[0]) for cell in sample(frame[name]))
 
 
+def _is_english(frame: pd.DataFrame, name: str) -> bool:
+    """Whether a name that could be a foreign word for "day" is not one here."""
+    months = _DAY_ONLY_BESIDE.get(name.lower())
+    return months is not None and months.isdisjoint(frame.columns.str.lower())
+
+
 def time_part(frame: pd.DataFrame, part: str) -> pd.Series | None:
     """The column that is named as this part of a time and has values to match."""
     names, allowed = _PARTS[part]
     for name in frame.columns:
-        if re.fullmatch(names, name, re.I) or _is_marked(frame, name, part):
+        is_named = re.fullmatch(names, name, re.I) and not _is_english(frame, name)
+        if is_named or _is_marked(frame, name, part):
             numbers = _numbers(frame[name], month=part == "month")
             if numbers is not None and numbers.dropna().isin(allowed).all():
                 return numbers
@@ -279,15 +299,24 @@ def overtime(frame: pd.DataFrame) -> np.ndarray | None:
         if hours is None:
             return None
     elif hours.max() <= 24:
-        may_count = hours.min() == 1 and time_part(frame, "minute") is None
+        may_count = hours.min() == 1 and frame.shape[1] == 1
         if not may_count:
             return None
     return pd.to_timedelta((hours - 24).clip(lower=0), unit="h").to_numpy()
 
 
+def _as_clock(hours: pd.Series) -> pd.Series:
+    """13.25 as 13:15."""
+    whole_hours, minutes = divmod(60 * hours, 60)
+    return _padded(whole_hours) + ":" + _padded(minutes)
+
+
 def clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
     """Times of day from columns of hours and their parts, of periods, or of 1330."""
     hour = time_part(frame, "hour")
+    quarter = time_part(frame, "quarter of the hour")
+    if hour is not None and quarter is not None and hour.between(1, 24).all():
+        return Stamps(_as_clock(hour - 1 + quarter / 4), _names(hour, quarter))
     if hour is not None:
         minute = time_part(frame, "minute")
         second = time_part(frame, "second")
@@ -296,9 +325,7 @@ def clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
         return Stamps(text, _names(hour, minute, second))
     ends = _period_ends(frame)
     if ends is not None:
-        whole_hours, minutes = divmod(60 * ends.clip(upper=24), 60)
-        text = _padded(whole_hours) + ":" + _padded(minutes)
-        return Stamps(text, _names(ends))
+        return Stamps(_as_clock(ends.clip(upper=24)), _names(ends))
     hhmm = time_part(frame, "hhmm")
     # Day after day, 1 to 48 are not the minutes after midnight.
     if hhmm is not None and (hhmm.max() >= 100 or hhmm.is_unique):

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from ssa_lib.tables.clock_changes import instants
+from ssa_lib.tables.clock_changes import have_readings, instants
 from ssa_lib.tables.counters import falling_counter
-from ssa_lib.tables.numbered_hours import OVERTIME
+from ssa_lib.tables.numbered_hours import OVERTIME, require_no_short_day
 from ssa_lib.tables.repairs import Finding, copied_rows
 
 
@@ -31,6 +31,9 @@ def in_order(
     frame = frame[::way]
     if timezone:
         frame = _in_zone(frame, timezone, hour_25, repairs)
+    elif OVERTIME in frame:
+        readings = frame.drop(columns=OVERTIME)
+        require_no_short_day(frame.index[have_readings(readings)])
     frame = frame.drop(columns=OVERTIME, errors="ignore")
     if not sort:
         return frame[::way]

@@ -12,13 +12,7 @@ from ssa_lib.errors import InputError, require_choice, require_count
 from ssa_lib.resources import DATA
 from ssa_lib.tables.codes import blank_codes, blank_marks
 from ssa_lib.tables.columns import blanked, holds_text
-from ssa_lib.tables.files import (
-    ENCODINGS,
-    SHEET_SEPARATOR,
-    is_workbook,
-    read_sheets,
-    read_text,
-)
+from ssa_lib.tables.files import ENCODINGS, is_workbook, read_sheets, read_text
 from ssa_lib.tables.header import NoTable
 from ssa_lib.tables.labels import find_labels, keep_rows
 from ssa_lib.tables.layout import Cells, read_cells
@@ -33,6 +27,7 @@ from ssa_lib.tables.ordering import in_order
 from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.resampling import resample
+from ssa_lib.tables.sheets import SHEET_SEPARATOR, as_csv, mark_of_text
 from ssa_lib.tables.times import filled_down, read_time
 from ssa_lib.tables.wide import one_time_a_row
 
@@ -104,7 +99,7 @@ def read_table(
     try:
         if is_workbook(path):
             cells, sheet_name = _sheet_cells(
-                path, sheet, header, labelled, like, repairs
+                path, sheet, decimal, header, labelled, like, repairs
             )
         elif sheet is not None:
             raise InputError(
@@ -143,11 +138,12 @@ def read_table(
             frame,
             labels,
             cells.separator,
+            cells.doubtful,
             decimal or cells.decimal,
             like.get("decimal") if same_dialect else None,
             repairs,
         )
-        frame = one_time_a_row(frame, repairs)
+        frame = one_time_a_row(frame, timezone, repairs)
         listed = by_column(frame, missing, strict=False)
         frame, precedent = blank_codes(frame, listed, like, repairs)
         texts = [name for name, column in frame.items() if holds_text(column)]
@@ -194,6 +190,7 @@ def _encodings(encoding: str | None, like: Precedent) -> list[str]:
 def _sheet_cells(
     path: Path,
     sheet: str | int | None,
+    decimal: str | None,
     header: int | None,
     labelled: list[str],
     like: Precedent,
@@ -204,10 +201,13 @@ def _sheet_cells(
     A workbook has no separator.
     """
     usual = like.get("sheet")
-    for name, others, text in read_sheets(path, sheet, usual):
+    usual_mark = None if like.get("separator") else like.get("decimal")
+    for name, others, grid in read_sheets(path, sheet, usual):
+        mark = decimal or mark_of_text(grid, usual_mark)
         try:
+            text = as_csv(grid, mark)
             cells = read_cells(
-                text, SHEET_SEPARATOR, None, header, labelled, like, repairs
+                text, SHEET_SEPARATOR, mark, header, labelled, like, repairs
             )
         except NoTable:
             continue

@@ -10,6 +10,7 @@ from ssa_lib.errors import InputError
 
 SAMPLE_ROWS = 20_000  # enough to show the pattern, and quick in a long table
 LISTED_LABELS = 3
+_STEPS_A_DAY = {24: "hour", 48: "half hour", 96: "quarter hour"}
 
 # Series at the same times
 MIN_SHARED_ROWS = 0.05  # a smaller share is a repeated hour or a corrected reading
@@ -60,8 +61,17 @@ def several_series(column: pd.Series) -> InputError:
         f"Column {name!r} labels {len(labels)} series ({listed}): "
         "a forecast or a mean takes one, so choose it with "
         f"read_table's where={{{name!r}: {labels[0]!r}}} "
-        f'(--where "{name}={labels[0]}").'
+        f'(--where "{name}={labels[0]}").' + _if_steps(labels)
     )
+
+
+def _if_steps(labels: list[object]) -> str:
+    """Advice for labels that run through the steps of a day."""
+    numbers = set(labels)
+    for count, name in _STEPS_A_DAY.items():
+        if numbers >= set(range(1, count)) and len(numbers) < 2 * count - 1:
+            return f" If it numbers the steps of each day, rename it `{name}` instead."
+    return ""
 
 
 def _label_columns(rows: pd.DataFrame) -> dict[Hashable, np.ndarray]:

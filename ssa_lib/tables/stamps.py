@@ -54,8 +54,11 @@ _DAY = (
     r"\d{1,4}(?:(?:st|nd|rd|th)?,? \d{4}|[-/ ]\d{2,4}(?![\d:]))?"
     rf"|(?:19|20)\d\d[-/ ]?{MONTH}"  # 2020 Jan
 )
+# Chinese, Japanese and Korean put a.m. and p.m. before the hour.
+_MORNING = "上午|午前|오전"
+_AFTERNOON = "下午|午後|오후"
 CLOCK = re.compile(
-    r"(?P<early>[上下]午)? ?"  # Chinese puts a.m. and p.m. first
+    rf"(?P<early>{_MORNING}|{_AFTERNOON})? ?"
     r"(?P<h>\d\d?)"
     r"(?:[:时点] ?(?:(?P<m>\d\d?)(?:[:分](?:(?P<s>\d\d?(?:[.,]\d+)?)秒?)?)?)?"
     r"|(?= ?[ap]\.?m))"  # a bare hour is a time only in 3 pm
@@ -69,7 +72,8 @@ CLOCK = re.compile(
 # Group 1 is the day, and group 2 is the time of day if there is one.
 DATE = re.compile(
     rf"(?:(?:{_WEEKDAY}),? )?({_DAY})(?: ?(?:{_WEEKDAY}))?"
-    r"(?:(?:,? +|[t_:]|(?<=日))(\d\d?(?:\b|[时点\dap]).*|[上下]午.*))?",
+    r"(?:(?:,? +|[t_:]|(?<=日))"
+    rf"((?:\d\d?(?:\b|[时点\dap])|{_MORNING}|{_AFTERNOON}).*))?",
     re.I,
 )
 # The commonest shape, with the same two groups: quicker to cut than to match.
@@ -90,6 +94,7 @@ class Times(NamedTuple):
     index: pd.DatetimeIndex
     order: str | None = None
     at_24: np.ndarray | bool = False  # which were written as 24:00 of the day before
+    local: pd.DatetimeIndex | None = None  # the same without their offsets from UTC
 
 
 def in_microseconds(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
@@ -285,7 +290,7 @@ def _clock(name: str, text: str) -> tuple[float, float]:
     second = float((clock["s"] or "0").replace(",", "."))
     half_of_day = clock["early"] or clock["late"]
     if half_of_day:
-        afternoon = half_of_day[0] in "pP下" or hour > 12
+        afternoon = re.match(f"[pP]|{_AFTERNOON}", half_of_day) or hour > 12
         hour %= 12
         if afternoon:
             hour += 12
@@ -371,7 +376,7 @@ def _as_written(name: str, cells: np.ndarray, order: str | None) -> Times:
     times = _with_offsets(name, cells, local, offsets[clock_codes])
     order_was_open = any(map(_AMBIGUOUS_DATE.search, day_texts))
     at_24 = (seconds == 24 * HOUR)[clock_codes]
-    return Times(times, order if order_was_open else None, at_24)
+    return Times(times, order if order_was_open else None, at_24, local)
 
 
 def _strptime(cells: Sequence[str], date_format: str) -> pd.DatetimeIndex:

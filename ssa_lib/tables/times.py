@@ -23,7 +23,7 @@ from ssa_lib.tables.numeric_times import (
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.stamps import CLOCK, Times, fits_format, parse_stamps, split_stamp
 from ssa_lib.tables.undated import require_unbroken
-from ssa_lib.tables.unread_times import unread_parts, unread_time
+from ssa_lib.tables.unread_times import fiscal_year, unread_parts, unread_time
 from ssa_lib.tables.working_days import on_their_own_dates, require_calendar_years
 
 Options = dict[str, object]  # of `read_table`
@@ -255,6 +255,12 @@ def _refuse_unread(frame: pd.DataFrame, date_format: str | None) -> None:
             f"Column {name!r} holds {cell!r}, which looks like a time but cannot be "
             "read: say how it is written with date_format= (--date-format), such as "
             """'%d.%m.%Y %H:%M', or give time="" (--time "") to take rows as steps."""
+        )
+    if name := fiscal_year(frame):
+        raise InputError(
+            f"Column {name!r} does not say in which calendar year a month lies: write "
+            "that in a column `year`, "
+            'or give time="" (--time "") to take rows as steps.'
         )
     if parts := unread_parts(frame[columns].iloc[:HEAD_ROWS]):
         raise InputError(

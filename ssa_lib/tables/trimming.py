@@ -5,10 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from ssa_lib.tables.numbers import as_float
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.rows import cell_kind
 
 FOOTER_ROWS = 29  # rows searched from the end; a footer is a few lines
+_OTHER_LINES = 5  # such as titles, which a count of the rows may take in
 _TOTAL = re.compile(r"((grand )?totals?|sum(me)?|gesamt|[合总]计)\W*", re.I)
 _STATISTIC = re.compile(r"(average|mean|m(in|ax)(imum)?|平均值?|最[大小]值)\W*", re.I)
 _ONLY_SEPARATORS = re.compile(r'[\r\n][ "]*[,;|\t][,;|\t "]*(?![^\r\n])')
@@ -67,6 +69,15 @@ def _footer_rows(frame: pd.DataFrame, value_columns: list[int]) -> set[int]:
     return footer
 
 
+def _counts_the_rows(cells: list[str], labels: pd.Series) -> bool:
+    """Whether these are a remark and the number of lines, as in "END OF REPORT,203"."""
+    *words, count = cells
+    if not words or any(cell_kind(word) != "text" for word in words):
+        return False
+    other_lines = as_float(count) - len(labels)
+    return abs(other_lines) <= _OTHER_LINES and (labels == words[0]).sum() == 1
+
+
 def _is_footer(
     values: np.ndarray, frame: pd.DataFrame, value_columns: list[int]
 ) -> bool:
@@ -74,11 +85,14 @@ def _is_footer(
     places = np.flatnonzero(~pd.isna(values)).tolist()
     cells = [str(values[place]).strip() for place in places]
     first = places[0]
+    labels = frame.iloc[:, first]
     # A "Total" that comes more than once is a category.
-    if (
-        _TOTAL.fullmatch(cells[0])
-        and (frame.iloc[:, first] == values[first]).sum() == 1
-    ):
+    if _TOTAL.fullmatch(cells[0]) and (labels == values[first]).sum() == 1:
+        return True
+    # In a column of names, such as those of samples, any row has a word of its own.
+    stands_out = first in value_columns or not labels.iloc[:FOOTER_ROWS].is_unique
+    is_short = pd.isna(values[value_columns[-1]]) or first in value_columns
+    if stands_out and is_short and _counts_the_rows(cells, labels):
         return True
     if first not in value_columns:
         return False

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ssa_lib.tables.counters import DURATION, direction, is_counter_name, moves
 from ssa_lib.tables.labels import MAX_CATEGORIES
-from ssa_lib.tables.numeric_times import DATE_NAME, YEARS, sample
+from ssa_lib.tables.numeric_times import DATE_NAME, YEARS, sample, time_part
 from ssa_lib.tables.stamps import MONTH
 
 GAP = 1.5  # times the usual move of a clock: nearer to two steps than to one
@@ -32,6 +32,7 @@ _PARTS = {  # the values that may follow a year, by their codes in a format
     "%H": range(25),
     "%M": range(60),
 }
+_FISCAL_YEAR = re.compile(r"(fiscal|financial|water).?(year|yr)|fy|财年", re.I)
 _DATE_ALONE = re.compile(r"date(.?time)?|datum|fecha|日期", re.I)
 
 
@@ -72,6 +73,17 @@ def unread_time(frame: pd.DataFrame) -> str | None:
             return name
         is_clock = name.lower() == "time" and DURATION.fullmatch(cells[0])
         if is_clock and _has_gaps(column):
+            return name
+    return None
+
+
+def fiscal_year(frame: pd.DataFrame) -> str | None:
+    """A column of fiscal years that, with one of months, gives each row its time."""
+    month = time_part(frame, "month")
+    if month is None:
+        return None
+    for name in filter(_FISCAL_YEAR.fullmatch, frame.columns):
+        if pd.MultiIndex.from_arrays([frame[name], month]).is_unique:
             return name
     return None
 

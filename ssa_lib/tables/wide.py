@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ssa_lib.tables.numbered_hours import OVERTIME
+from ssa_lib.tables.numbered_hours import OVERTIME, require_no_short_day
 from ssa_lib.tables.repairs import Finding
 
 MINUTES_A_DAY = 24 * 60
@@ -14,7 +14,8 @@ LONG_DAY_HOURS = 25  # when the clocks go back
 MIN_CLOCK_COLUMNS = 8  # fewer, such as readings at 09:00 and 15:00, are variables
 SUMMARY_TOLERANCE = 0.005  # a sheet's totals and means are rounded
 
-_CLOCK_NAME = re.compile(r"\D*(\d\d?):(\d\d)(?::00)?(?: ?[-~].*)?")  # 0:15, 00:15-00:30
+# 0:15, 00:15-00:30, 1:15 PM
+_CLOCK_NAME = re.compile(r"\D*(\d\d?):(\d\d)(?::00)? ?([ap]m)?(?: ?[-~].*)?", re.I)
 _HHMM_NAME = re.compile(r"\D*(\d\d)_?(\d\d)")  # T0015
 _HOUR_NAME = re.compile(
     r"(?:he?|hh|hr|hour(?:.?ending)?|period|point|slot|interval|时[段刻]|第)?"
@@ -30,12 +31,19 @@ def _matches(frame: pd.DataFrame, form: re.Pattern[str]) -> dict[str, re.Match[s
     return {name: match for name, match in found.items() if match}
 
 
+def _minutes(hour: str, minute: str, half_of_day: str | None = None) -> int:
+    hours = int(hour)
+    if half_of_day:
+        hours = hours % 12 + (12 if half_of_day.lower() == "pm" else 0)
+    return 60 * hours + int(minute)
+
+
 def _clock_columns(frame: pd.DataFrame, form: re.Pattern[str]) -> pd.Series | None:
     """The minutes since midnight of columns that are named by the clock."""
     found = _matches(frame, form)
     if len(found) < MIN_CLOCK_COLUMNS:
         return None
-    minutes = np.array([60 * int(match[1]) + int(match[2]) for match in found.values()])
+    minutes = np.array([_minutes(*match.groups()) for match in found.values()])
     minutes[-1] = minutes[-1] or MINUTES_A_DAY  # 00:00 after 23:45
     steps = np.diff(minutes)
     whole_day = (steps * len(minutes) == MINUTES_A_DAY).all()
@@ -89,7 +97,9 @@ def _is_summary(column: pd.Series, points: pd.DataFrame) -> bool:
     )
 
 
-def one_time_a_row(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
+def one_time_a_row(
+    frame: pd.DataFrame, timezone: str | None, repairs: list[Finding]
+) -> pd.DataFrame:
     """A sheet of days as one column, `value`. Its other columns hold for all day."""
     days = frame.index
     if not isinstance(days, pd.DatetimeIndex):
@@ -119,6 +129,8 @@ def one_time_a_row(frame: pd.DataFrame, repairs: list[Finding]) -> pd.DataFrame:
     overtime = offsets.astype("timedelta64[m]") - since_midnight
     in_day = offsets <= MINUTES_A_DAY
     read = rows[name].notna().to_numpy()
+    if not timezone and minutes.iloc[0] > 0:
+        require_no_short_day(rows.index[read])
     if (read & ~in_day).any():
         rows[OVERTIME] = overtime
     return rows[in_day | read]

@@ -83,22 +83,23 @@ def on_their_own_dates(
 ) -> tuple[pd.DatetimeIndex, str | None]:
     """The times by the calendar, and the `day_start` that was given or found."""
     index = times.index
-    if day_start is None and (index.tz or index.is_monotonic_increasing):
+    local = index if times.local is None else times.local
+    if day_start is None and (local.tz or index.is_monotonic_increasing):
         return index, None
-    clocks = index - index.normalize()
+    clocks = local - local.normalize()
     clocks = clocks.where(~np.broadcast_to(times.at_24, len(index)), DAY)
     if day_start is None:
-        day_start = _found_day_start(name, index - clocks, clocks)
+        day_start = _found_day_start(name, local - clocks, clocks)
     if day_start is None:
         return index, None
 
     start = _checked(day_start)
     if start == MIDNIGHT:
         return index, day_start
-    if index.tz or (index.is_normalized and index.nunique() > 1):
+    if local.tz or (local.is_normalized and local.nunique() > 1):
         raise InputError(
-            f"day_start={day_start!r} (--day-start) needs times of day with no offset "
-            f"from UTC, but column {name!r} has {index[0]}: leave it out."
+            f"day_start={day_start!r} (--day-start) needs local times of day, "
+            f"but column {name!r} has {index[0]}: leave it out."
         )
     days_later = (clocks < start).astype(int)
     if start < MIDNIGHT:

@@ -1,0 +1,56 @@
+"""A sheet's cells as delimited text, so that one reader serves both kinds of file."""
+
+import csv
+import io
+from datetime import timedelta
+
+import numpy as np
+
+from ssa_lib.tables.numbers import ambiguous_numbers, decimal_mark, in_doubt
+
+SHEET_SEPARATOR = ";"
+
+
+def _texts(cells: np.ndarray) -> list[str]:
+    """The distinct cells of text that hold a point or a comma."""
+    texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
+    return [text.strip() for text in texts if "." in text or "," in text]
+
+
+def mark_of_text(cells: np.ndarray, usual: str | None) -> str:
+    """The decimal mark of numbers stored as text. Other numbers do not show it."""
+    columns = [_texts(column) for column in cells.T]
+    proven = {decimal_mark(texts) for texts in columns} - {None}
+    if proven:
+        return "," if proven == {","} else "."
+    if usual:
+        return usual
+    for texts, column in zip(columns, cells.T, strict=True):
+        ambiguous = ambiguous_numbers(texts)
+        # Among numbers with decimals, a text like 1.234 is one more of them.
+        if ambiguous and not any(isinstance(cell, float) for cell in column):
+            raise in_doubt(ambiguous[0], "a cell of text")
+    return "."
+
+
+def _cell(cell: object, mark: str) -> object:
+    """A cell in a form that reads back from text as the same value."""
+    if isinstance(cell, timedelta):  # how Excel holds 24:00
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        hours, minutes = divmod(minutes, 60)
+        return f"{hours}:{minutes:02}:{seconds:02}"
+    if isinstance(cell, float):
+        # 1.234 might be thousands, but 1.2340 cannot
+        text = f"{cell:.4f}" if cell == round(cell, 3) else str(cell)
+        return text.replace(".", mark)
+    if isinstance(cell, str):
+        return " ".join(cell.splitlines())  # a row of the sheet is one line
+    return cell
+
+
+def as_csv(cells: np.ndarray, mark: str) -> str:
+    """The cells, with this decimal mark in their numbers."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=SHEET_SEPARATOR)
+    writer.writerows([_cell(cell, mark) for cell in row] for row in cells)
+    return text.getvalue()
