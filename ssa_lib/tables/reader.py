@@ -28,7 +28,8 @@ from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.resampling import resample
 from ssa_lib.tables.sheets import SHEET_SEPARATOR, as_csv, mark_of_text
-from ssa_lib.tables.times import filled_down, read_time
+from ssa_lib.tables.time_columns import filled_down
+from ssa_lib.tables.times import read_time
 from ssa_lib.tables.wide import one_time_a_row
 
 REMEMBERED_NAMES = 5  # enough to know the header again
