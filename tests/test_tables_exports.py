@@ -102,10 +102,10 @@ def test_an_hour_with_its_quarter(read):
 
 
 def test_hours_under_an_unknown_name_get_advice_that_works(read):
-    table, ends = counted("2023-01-10", None, "1h", "Godzina")
+    table, ends = counted("2023-01-10", None, "1h", "Tunti")
     with pytest.raises(InputError, match="rename it `hour`"):
         require_one_series(read(table))
-    assert list(read(table.rename(columns={"Godzina": "hour"})).index) == list(ends)
+    assert list(read(table.rename(columns={"Tunti": "hour"})).index) == list(ends)
 
 
 @pytest.mark.parametrize("halves", [("오전", "오후"), ("午前", "午後")])
@@ -202,3 +202,136 @@ def test_a_last_row_is_kept_though_its_number_counts_the_rows(read):
     columns = {"name": names, "x": range(72), "y": [0.5] * 71 + [None]}
     assert len(read(columns)) == 72
     assert len(read({"mode": ["run"] * 71 + ["stop"], "x": range(72)})) == 72
+
+
+def test_a_last_line_of_sums_with_no_label(read):
+    users = [f"{1000 + day:,}" for day in range(30)]
+    assert len(read({"day": DAYS, "users": users}, footer=',"30,435"\n')) == 30
+    with pytest.raises(InputError, match="Row 31 has readings but no time"):
+        read({"day": DAYS, "users": users}, footer=',"1,030"\n')
+
+
+def test_a_closing_remark_under_a_column_of_labels(read):
+    columns = {"area": "France", "date": DAYS, "y": range(30)}
+    assert len(read(columns, footer="We take no responsibility for these.\n")) == 30
+
+
+def test_subtotals_among_the_dates(read):
+    dates = list(DAYS.strftime("%d/%m/%Y"))
+    dates.insert(22, "Jan Total")
+    frame = read({"date": dates, "y": [1] * 22 + [22] + [1] * 8})
+    assert list(frame.index) == list(DAYS)
+    assert (frame["y"] == 1).all()
+
+
+@pytest.mark.parametrize("name", ["Downtime", "Sleep time", "Time of max", "Hours"])
+def test_a_duration_is_not_the_time_of_day(read, name):
+    clocks = [f"{day % 7:02}:{day:02}" for day in range(30)]
+    frame = read({"date": DAYS, name: clocks, "y": range(30)})
+    assert list(frame.index) == list(DAYS)
+    assert frame[name].tolist() == clocks
+    sampled = read({"date": DAYS, "Sample time": clocks, "y": range(30)})
+    assert list(sampled.index.strftime("%H:%M")) == clocks
+
+
+def test_downtime_does_not_tell_a_days_shifts_apart(read):
+    columns = {"date": DAYS.repeat(2), "Downtime": ["00:10", "01:30"] * 30}
+    assert list(read(columns | {"y": range(60)}).index) == list(DAYS.repeat(2))
+
+
+CLOCKS = {
+    "span": [f"{hour:02} - {(hour + 1) % 24:02}" for hour in HOURS.hour],
+    "one letter": HOURS.strftime("%I:%M %p").str[:-1].str.lower(),
+    "spanish": HOURS.strftime("%I:%M:%S %p").str.lower().str.replace("m", ".\xa0m."),
+    "french": HOURS.strftime("%Hh%M"),
+    "universal": HOURS.strftime("%H%M UTC"),
+    "share of a day": np.round(HOURS.hour / 24, 6),
+}
+
+
+@pytest.mark.parametrize("form", CLOCKS)
+def test_more_times_of_day(read, form):
+    frame = read({"Date": HOURS.date, "Time": CLOCKS[form], "y": range(72)})
+    assert list(frame.index) == list(HOURS)
+
+
+def test_an_unread_time_of_day_is_refused_with_its_remedy(read):
+    columns = {"Date": HOURS.date, "Time": HOURS.strftime("%H_%M"), "y": range(72)}
+    with pytest.raises(InputError, match=r"time=\['Date', 'Time'\].*date_format"):
+        read(columns)
+    frame = read(columns, time=["Date", "Time"], date_format="%Y-%m-%d %H_%M")
+    assert list(frame.index) == list(HOURS)
+    assert len(read(columns, time=["Date", ""])) == 72
+
+
+@pytest.mark.parametrize(
+    ("times", "numbers"),
+    [
+        (DAYS, DAYS.strftime("%Y%m%d")),
+        (MONTHS, MONTHS.strftime("%Y%m")),
+        (HOURS.tz_localize("UTC"), HOURS.as_unit("s").asi8),
+    ],
+)
+def test_numbers_that_run_like_a_time_are_not_row_numbers(read, times, numbers):
+    columns = {"poste": 7, "when": numbers, "y": np.arange(len(times)) / 2}
+    with pytest.raises(InputError, match="give time='when'"):
+        read(columns)
+    assert list(read(columns, time="when").index) == list(times)
+
+
+@pytest.mark.parametrize("first", [20230101, 202301, 1673222400])
+def test_a_serial_number_or_a_meter_is_not_a_time(read, first):
+    uneven = np.random.default_rng(0).integers(1, 500, 40).cumsum()
+    for numbers in np.arange(12), np.arange(40), uneven:
+        assert read({"x": 0.5, "count": first + numbers})["count"][0] >= first
+
+
+def test_parts_under_unknown_names_with_a_clock(read):
+    parts = {"Vuosi": HOURS.year, "Kk": HOURS.month, "Pv": HOURS.day}
+    parts["Klo"] = HOURS.strftime("%H:%M")
+    with pytest.raises(InputError, match="date_format='%Y %m %d %H:%M'"):
+        read(parts | {"y": range(72)})
+
+
+def test_a_year_and_its_week_as_one_number(read):
+    mondays = pd.date_range("2020-10-05", periods=30, freq="7D")
+    frame = read({"YearWeek": mondays.strftime("%G%V"), "y": range(30)})
+    assert list(frame.index) == list(mondays)
+
+
+@pytest.mark.parametrize("form", ["%d/%m/2567", "2567-%m-%d"])
+def test_buddhist_years(read, form):
+    days = pd.date_range("2024-03-01", periods=30)
+    assert list(read({"date": days.strftime(form), "y": 1}).index) == list(days)
+
+
+def test_one_late_january_is_no_fiscal_year(read):
+    table = pd.DataFrame({"Year": MONTHS.year, "Month": MONTHS.month, "y": range(48)})
+    late = [*range(9), *range(10, 21), 9, *range(21, 48)]
+    assert read(table.iloc[late])["y"].tolist() == list(range(48))
+
+
+@pytest.mark.parametrize(
+    ("cells", "right"),
+    [
+        ([" $   614.14 ", " $-   ", " $  (5.50)"], [614.14, 0, -5.5]),
+        (["R$ 1.207,86", "R$ -", "-R$ 2,50"], [1207.86, 0, -2.5]),
+        (["1.5", "Shutdown", "2.5"], [1.5, np.nan, 2.5]),
+        (["1.5", "9.9E+37", "2.5"], [1.5, np.nan, 2.5]),
+    ],
+)
+def test_cells_of_accountants_and_instruments(read, cells, right):
+    np.testing.assert_equal(read({"date": DAYS[:3], "y": cells})["y"].values, right)
+
+
+def test_a_cover_sheet_is_read_only_if_no_other_has_readings(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["Station", 4711], ["Latitude", 52.1], ["Height", 38]:
+        book.active.append(row)
+    readings = book.create_sheet("Readings")
+    book.save(tmp_path / "file.xlsx")
+    assert len(read_table(tmp_path / "file.xlsx")) == 3
+    for row in ["date", "y"], [DAYS[0], 1.5], [DAYS[1], 2.5]:
+        readings.append(row)
+    book.save(tmp_path / "file.xlsx")
+    assert read_table(tmp_path / "file.xlsx")["y"].tolist() == [1.5, 2.5]

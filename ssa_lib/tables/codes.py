@@ -25,6 +25,7 @@ Verdict = Literal["code", "doubtful", "reading"]
 _USUAL_CODE = re.compile(r"-?(9{2,}(\.9+)?|9{3,}\.0+1?|3276[678]|65535)")
 SMALL_CODE = 99  # nearer to zero, a value is never erased unasked
 LARGE_CODE = 999  # from here on, a usual code is no accident even once
+OVERLOAD = 1e30  # an instrument writes 9.9e37, and a 32-bit number ends at 3.4e38
 PRICES = (99, 99.9, 99.99, 999, 9999)  # usual codes that shops also charge
 _PRICE_NAME = re.compile(
     r"price|preis|prix|precio|cost|tariff|amount|价|金额|[$€£¥]"
@@ -48,7 +49,7 @@ STRAYS = 2  # so few readings beside or beyond a code do not make it a reading
 
 
 def _is_usual(value: float) -> bool:
-    return bool(_USUAL_CODE.fullmatch(f"{value:.10g}"))
+    return abs(value) >= OVERLOAD or bool(_USUAL_CODE.fullmatch(f"{value:.10g}"))
 
 
 def _is_far(value: float, readings: np.ndarray) -> bool:

@@ -39,13 +39,16 @@ _MISSING = re.compile(
     r"[-–—−?./\\*]*|#?n[./]?[adv]\.?|-?nan|null|none|nil|missing|no data"
     r"|n/e|unavailable|not available"
     r"|bad( input)?|i/o timeout|calc failed|comm fail"  # from plant historians
+    r"|shutdown|intf shut|scan off|pt created|not connect|out of serv"
     r"|#[a-z/0]+[!?]|#+"  # from Excel: #DIV/0! and ####
     r"|<na>|nat|[+-]?inf(inity)?|缺[测失]|无|空",
     re.I,
 )
+_MONEY = r"(?:(?:R|US|A|C|HK|NZ|NT)?\$|[€£¥₹₩₽₺])"
+_NO_MONEY = re.compile(rf"{_MONEY} *-|- *{_MONEY}")  # how accountants write 0
 _NUMBER = re.compile(
-    r"(?:[$€£¥]? ?(?P<open>\())?"  # accountants write -5 as (5) or $(5)
-    r"(?P<sign>[-+]?)(?P<money>[$€£¥] ?)?(?P<late>-?)"  # -$5 or $-5
+    rf"(?:{_MONEY}? *(?P<open>\())?"  # and they write -5 as (5) or $(5)
+    rf"(?P<sign>[-+]?)(?P<money>{_MONEY} *)?(?P<late>-?)"  # -$5 or $-5
     r"(?P<digits>"
     r"(?:[1-9]\d{0,2}"
     r"(?:(?P<group>[,.'’ ])\d{3}(?:(?P=group)\d{3})*"  # 1,234,567
@@ -71,13 +74,14 @@ def is_missing(cell: str) -> bool:
 
 
 def as_number(cell: str) -> re.Match[str] | None:
-    return _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).translate(_TO_MINUS))
+    text = unicodedata.normalize("NFKC", cell).translate(_TO_MINUS)
+    return _NUMBER.fullmatch("0" if _NO_MONEY.fullmatch(text) else text)
 
 
-def as_float(value: object) -> float:
-    """A number that the user typed, with either decimal mark; otherwise NaN."""
+def as_float(value: object, mark: str | None = None) -> float:
+    """A number with this decimal mark or, as a user types it, either; otherwise NaN."""
     cell = str(value).strip()
-    return _float(cell, "," if "," in cell else ".")
+    return _float(cell, mark or ("," if "," in cell else "."))
 
 
 def _is_ambiguous(number: re.Match[str]) -> bool:

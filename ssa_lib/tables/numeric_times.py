@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ssa_lib.tables.columns import as_text
+from ssa_lib.tables.columns import as_text, columns_of_kind
 from ssa_lib.tables.stamps import named_month
 
 SAMPLE_CELLS = 100  # spread over a column, to see quickly how its cells are written
@@ -20,6 +20,8 @@ CHOSEN_YEARS = range(1000, 3000)
 YEARS = range(1600, 2200)
 _COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?([0-2]\d)?([0-5]\d)?([0-5]\d)?"
 _YEAR_AND_DAY = r"^((?:19|20)\d\d)[-/ ]?([0-3]\d\d)$"  # 2020-031
+_HOUR_SPAN = r"^(\d\d?)\s?-\s?(\d\d?)$"
+_ROUNDED_MINUTES = 0.01  # as five decimals of a day are
 MONTH_DIGITS = len("202001")
 DAY_DIGITS = len("20200131")
 FEWEST_HOURS = 23  # of a day, when the clocks go forward
@@ -27,10 +29,12 @@ MIN_SHORT_STAMPS = 20  # fewer Unix times may all spell a date by chance
 
 DATE_NAME = re.compile(
     r"(?<![a-z])(date|datum|fecha|day|month|monat|period|yyyymm(dd)?)(?![a-z])"
-    r"|日期|月份|年月",
+    r"|aaaamm|日期|月份|年月",
     re.I,
 )
-TIME_NAME = re.compile(r"time|zeit|hour|heure|hora|^ts$|epoch|unix|时", re.I)
+TIME_NAME = re.compile(r"time|zeit|hour|heure|hora|^(ts|dt)$|epoch|unix|时", re.I)
+_WEEK_NAME = re.compile(r"(iso|year|cal[a-z]*)?.?(week|wk|kw)|yyyyww", re.I)
+_YEAR_AND_WEEK = r"^((?:19|20)\d\d)([0-4]\d|5[0-3])$"  # 202041
 # With a unit or another word, as in "Time (s)", a time is a duration.
 _CALENDAR_NAME = re.compile(
     r"(date|datum|fecha|timestamp|日期).*|time|day|month|period|zeit|时间", re.I
@@ -40,6 +44,7 @@ _CALENDAR_NAME = re.compile(
 _YEAR = "year|yyyy|yr|jahr|année|a[ñn]o|年[份度]?"
 _HOUR = (
     r"hour(.?end(ing)?|.?of.?day)?|(opr.)?hr(.?end)?|hh(mm)?|he|stunde|heure|h?ora"
+    r"|godzina|(hour|hora).?utc"
     r"|delivery.?hour|hour ?\([a-z]{3,4}\)|小?时|时[刻次段]|time|时间"
 )
 _HHMM = [100 * hour + minute for hour in range(25) for minute in range(60)]
@@ -67,7 +72,9 @@ _DAY_ONLY_BESIDE = {"tag": {"monat"}, "dia": {"mes", "mês"}}
 _PERIODS_AN_HOUR = {"half hour": 2, "quarter hour": 4}
 _PERIOD_FORMS = {"month": "-{:02.0f}", "quarter": "Q{:.0f}", "week": "-W{:02.0f}"}
 # A number, perhaps marked as in Q1, HE02 or 2* (the repeated hour).
-_MARKED_NUMBER = re.compile(r"(?:he? ?|[qwm])?(\d+(?:[.,]\d+)?)(?: ?dst|[x*ab])?", re.I)
+_MARKED_NUMBER = re.compile(
+    r"(?:he? ?|[qwm])?(\d+(?:[.,]\d+)?)(?: ?dst| ?utc|[x*ab])?", re.I
+)
 
 
 class Stamps(NamedTuple):
@@ -82,6 +89,10 @@ class Stamps(NamedTuple):
 
 def sample(column: pd.Series) -> pd.Series:
     return column.iloc[:: len(column) // SAMPLE_CELLS + 1]
+
+
+def _all_match(column: pd.Series, pattern: str) -> bool:
+    return bool(sample(column).astype(str).str.match(pattern).all())
 
 
 def _number(cell: object, month: bool) -> float:
@@ -167,12 +178,14 @@ def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | N
     They may be like 20200131 or 2020031, Unix times, Excel's counts of days, or years.
     """
     name = str(column.name)
+    if _WEEK_NAME.fullmatch(name) and _all_match(column, _YEAR_AND_WEEK):
+        return as_text(column).str.replace(_YEAR_AND_WEEK, r"\1-W\2", regex=True)
     named_date = chosen or DATE_NAME.search(name)
     named_time = named_date or TIME_NAME.search(name)
     if not (named_time or first):
         return None
     named_calendar = chosen or _CALENDAR_NAME.fullmatch(name)
-    if named_calendar and sample(column).astype(str).str.match(_YEAR_AND_DAY).all():
+    if named_calendar and _all_match(column, _YEAR_AND_DAY):
         parts = column.astype(str).str.extract(_YEAR_AND_DAY).astype(float)
         return _days_of_years(parts[0], parts[1])
     numbers = _numbers(column)
@@ -307,8 +320,28 @@ def overtime(frame: pd.DataFrame) -> np.ndarray | None:
 
 def _as_clock(hours: pd.Series) -> pd.Series:
     """13.25 as 13:15."""
-    whole_hours, minutes = divmod(60 * hours, 60)
+    whole_hours, minutes = divmod((60 * hours).round(), 60)
     return _padded(whole_hours) + ":" + _padded(minutes)
+
+
+def _hour_spans(frame: pd.DataFrame) -> pd.Series | None:
+    """The starts of hours that are written like 00 - 01."""
+    for name in filter(TIME_NAME.search, columns_of_kind(frame, "O")):
+        if _all_match(frame[name], _HOUR_SPAN):
+            ends = frame[name].str.extract(_HOUR_SPAN).astype(float)
+            if ((ends[1] - ends[0]) % 24 == 1).all():
+                return ends[0].rename(name)
+    return None
+
+
+def _shares_of_a_day(frame: pd.DataFrame) -> pd.Series | None:
+    """The hours of a `time` as a spreadsheet holds it: 0.5 is noon."""
+    for name in columns_of_kind(frame, "f"):
+        if name.lower() == "time" and frame[name].between(0, 1).all():
+            minutes = 24 * 60 * frame[name]
+            if np.allclose(minutes, minutes.round(), rtol=0, atol=_ROUNDED_MINUTES):
+                return minutes.round() / 60
+    return None
 
 
 def clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
@@ -331,4 +364,7 @@ def clock_from_parts(frame: pd.DataFrame) -> Stamps | None:
     if hhmm is not None and (hhmm.max() >= 100 or hhmm.is_unique):
         text = _padded(hhmm // 100) + ":" + _padded(hhmm % 100)
         return Stamps(text, _names(hhmm))
+    for hours in _hour_spans(frame), _shares_of_a_day(frame):
+        if hours is not None:
+            return Stamps(_as_clock(hours), _names(hours))
     return None

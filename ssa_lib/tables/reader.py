@@ -27,7 +27,7 @@ from ssa_lib.tables.ordering import in_order
 from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.resampling import resample
-from ssa_lib.tables.sheets import SHEET_SEPARATOR, as_csv, mark_of_text
+from ssa_lib.tables.sheets import SHEET_SEPARATOR, as_csv, covers_last, mark_of_text
 from ssa_lib.tables.time_columns import filled_down
 from ssa_lib.tables.times import read_time
 from ssa_lib.tables.wide import one_time_a_row
@@ -203,7 +203,7 @@ def _sheet_cells(
     """
     usual = like.get("sheet")
     usual_mark = None if like.get("separator") else like.get("decimal")
-    for name, others, grid in read_sheets(path, sheet, usual):
+    for name, others, grid in covers_last(read_sheets(path, sheet, usual)):
         mark = decimal or mark_of_text(grid, usual_mark)
         try:
             text = as_csv(grid, mark)

@@ -2,13 +2,37 @@
 
 import csv
 import io
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 import numpy as np
 
 from ssa_lib.tables.numbers import ambiguous_numbers, decimal_mark, in_doubt
+from ssa_lib.tables.rows import cell_kind
+
+Sheet = tuple[str, int, np.ndarray]  # as `read_sheets` gives it
 
 SHEET_SEPARATOR = ";"
+COVER_ROWS = 20  # at most
+
+
+def _is_cover(cells: np.ndarray) -> bool:
+    """Whether these are a few details, each a name and its value."""
+    if not cells.size or len(cells) > COVER_ROWS or cells.shape[1] > 2:
+        return False
+    names = [str(cell) for cell in cells[:, 0] if cell != ""]
+    are_words = all(cell_kind(name) == "text" for name in names)
+    return are_words and len(set(names)) == len(names)
+
+
+def covers_last(sheets: Iterable[Sheet]) -> Iterator[Sheet]:
+    covers = []
+    for name, others, cells in sheets:
+        if _is_cover(cells):
+            covers.append((name, others, cells))
+        else:
+            yield name, others, cells
+    yield from covers
 
 
 def _texts(cells: np.ndarray) -> list[str]:

@@ -17,6 +17,8 @@ from ssa_lib.errors import InputError
 
 HOUR = 3600  # seconds
 YEARS_AHEAD = 10  # a two-digit year that would be further ahead is of the last century
+BUDDHIST_YEARS = range(2500, 2600)  # as they are counted in Thailand
+BUDDHIST_LEAD = 543
 MAX_OFFSETS = 4  # from UTC in one column; a place has two, for summer and winter
 INTERVAL_SPREAD = 6 * HOUR  # "offsets" so far apart are the ends of 08:00-09:00 etc.
 _SHORTEST_MONTH = np.timedelta64(28, "D")
@@ -60,9 +62,10 @@ _AFTERNOON = "下午|午後|오후"
 CLOCK = re.compile(
     rf"(?P<early>{_MORNING}|{_AFTERNOON})? ?"
     r"(?P<h>\d\d?)"
-    r"(?:[:时点] ?(?:(?P<m>\d\d?)(?:[:分](?:(?P<s>\d\d?(?:[.,]\d+)?)秒?)?)?)?"
-    r"|(?= ?[ap]\.?m))"  # a bare hour is a time only in 3 pm
-    r" ?(?P<late>[ap]\.?m\.?)?"
+    r"(?:(?:[:时点]|h(?=\d\d)) ?"
+    r"(?:(?P<m>\d\d?)(?:[:分](?:(?P<s>\d\d?(?:[.,]\d+)?)秒?)?)?)?"
+    r"|(?=\s?[ap]\.?m))"  # a bare hour is a time only in 3 pm
+    r"\s?(?P<late>[ap](?:\.?\s?m\.?)?)?"  # PM, p. m., p
     r" ?(?P<zone>z|utc|gmt)?"
     r"(?:(?P<sign>[+-])(?P<zh>\d\d?):?(?P<zm>\d\d)?"  # +08:00
     r"| ?[a-z]{3,4}| ?\([a-z/]+\)| ?\*)?"  # CEST, (CET/CEST), * for a repeated hour
@@ -73,7 +76,7 @@ CLOCK = re.compile(
 DATE = re.compile(
     rf"(?:(?:{_WEEKDAY}),? )?({_DAY})(?: ?(?:{_WEEKDAY}))?"
     r"(?:(?:,? +|[t_:]|(?<=日))"
-    rf"((?:\d\d?(?:\b|[时点\dap])|{_MORNING}|{_AFTERNOON}).*))?",
+    rf"((?:\d\d?(?:\b|[时点\daph])|{_MORNING}|{_AFTERNOON}).*))?",
     re.I,
 )
 # The commonest shape, with the same two groups: quicker to cut than to match.
@@ -157,6 +160,8 @@ def _date(text: str, order: str) -> date | None:
     year = int(written["y"])
     if len(written["y"]) <= 2:
         year = _latest_year() - (_latest_year() - year) % 100
+    if year in BUDDHIST_YEARS:
+        year -= BUDDHIST_LEAD
     period = int(written.get("m", month or 1))  # a month, a week or a quarter
     day = int(written.get("d", 1))
     with suppress(ValueError):
@@ -354,7 +359,8 @@ def _with_offsets(
 
 
 def _as_written(name: str, cells: np.ndarray, order: str | None) -> Times:
-    if _ISO.fullmatch(str(cells[0])):
+    first = str(cells[0])
+    if _ISO.fullmatch(first) and int(first[:4]) not in BUDDHIST_YEARS:
         with suppress(ValueError):
             times = pd.to_datetime(cells, format="ISO8601", cache=False)
             if not times.hasnans:

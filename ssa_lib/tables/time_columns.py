@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable
-from itertools import compress
+from itertools import compress, filterfalse
 
 import pandas as pd
 
@@ -35,6 +35,17 @@ _MEASURED = re.compile(
     r"date|datum|zeit|(date.?|start.?|valid.?)?time|time.?stamp|ts|日期|时间"
     r"|(interval|settlement|measur|reading|observ|sampl|采[集样]|数据).*",
     re.I,
+)
+# The row's own time of day: not "Downtime", or "Time of max".
+CLOCK_NAME = re.compile(
+    r"((local|utc|start|end|sampl|read|obs|measur|collect|record|log|mess)[a-z]*.?)?"
+    r"(time|(uhr)?zeit|hour|heure|hora)(.?(stamp|of.?day|utc|gmt|local|\(.*\)))?"
+    r"|(采[集样]|取样|观测|记录|开始)?时[间刻]"
+    r"|column_2",  # with no header, the one after the date
+    re.I,
+)
+_DURATION_NAME = re.compile(
+    r"(down|up|run|over|lead|cycle|idle|wait|stop).?time|duration|dauer|时长", re.I
 )
 _DOTTED_CLOCK = re.compile(r"\d\d\.\d\d\.00")
 _MIDNIGHT = r"(0?0:00(:00)?)?"
@@ -92,18 +103,15 @@ def _find_clock(frame: pd.DataFrame, expected: bool) -> Stamps | None:
     time will do: sunrise or a peak's hour is a reading.
     """
     clocks = []
-    for name in columns_of_kind(frame, "O"):
+    for name in filterfalse(_DURATION_NAME.search, columns_of_kind(frame, "O")):
         if _mostly(frame[name], CLOCK.fullmatch) or _is_dotted_clock(frame[name]):
             clocks.append(name)
-    for name in clocks:
-        # With no header, the clock is the column after the date.
-        if TIME_NAME.search(name) or name == "column_2":
-            return Stamps(frame[name], [name])
-    if not expected:
-        return None
-    if clocks:
-        return Stamps(frame[clocks[0]], [clocks[0]])
-    return clock_from_parts(frame)
+    likeliest = list(filter(CLOCK_NAME.fullmatch, clocks))
+    if expected:
+        likeliest += [*filter(TIME_NAME.search, clocks), *clocks]
+    if likeliest:
+        return Stamps(frame[likeliest[0]], likeliest[:1])
+    return clock_from_parts(frame) if expected else None
 
 
 def _finer_part(frame: pd.DataFrame) -> pd.Series | None:

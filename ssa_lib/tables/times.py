@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 import pandas as pd
 
 from ssa_lib.errors import InputError
-from ssa_lib.tables.columns import as_text, find_column
+from ssa_lib.tables.columns import as_text, columns_of_kind, find_column
 from ssa_lib.tables.numbered_hours import OVERTIME
 from ssa_lib.tables.numeric_times import (
     Stamps,
@@ -15,13 +15,19 @@ from ssa_lib.tables.numeric_times import (
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.stamps import Times, fits_format, parse_stamps
 from ssa_lib.tables.time_columns import (
+    CLOCK_NAME,
     HEAD_ROWS,
     ROW_LABEL_NAME,
     find_stamps,
     with_clock,
 )
 from ssa_lib.tables.undated import require_unbroken
-from ssa_lib.tables.unread_times import fiscal_year, unread_parts, unread_time
+from ssa_lib.tables.unread_times import (
+    fiscal_year,
+    unnamed_time,
+    unread_parts,
+    unread_time,
+)
 from ssa_lib.tables.working_days import on_their_own_dates, require_calendar_years
 
 Options = dict[str, object]  # of `read_table`
@@ -83,6 +89,12 @@ def _refuse_unread(frame: pd.DataFrame, date_format: str | None) -> None:
             "read: say how it is written with date_format= (--date-format), such as "
             """'%d.%m.%Y %H:%M', or give time="" (--time "") to take rows as steps."""
         )
+    if name := unnamed_time(frame[columns].iloc[:HEAD_ROWS]):
+        raise InputError(
+            f"Column {name!r} holds {frame[name].iloc[0]}, and runs like a time: give "
+            f"time={name!r} (--time) if it is one, "
+            'or time="" (--time "") to take rows as steps.'
+        )
     if name := fiscal_year(frame):
         raise InputError(
             f"Column {name!r} does not say in which calendar year a month lies: write "
@@ -115,6 +127,22 @@ def _require_used(
                 "out, say how the named columns are written with date_format= "
                 "(--date-format), such as '%Y-%m-%d %I:%M %p', or rename it `hour`, "
                 "`half hour` or `quarter hour` if it numbers those."
+            )
+
+
+def _refuse_unread_clock(frame: pd.DataFrame, stamps: Stamps, times: pd.Index) -> None:
+    """Refuse to stamp a day's rows at midnight if a column seems to tell them apart."""
+    if not (times.has_duplicates and times.is_normalized):
+        return
+    others = frame.drop(columns=stamps.columns)
+    for name in filter(CLOCK_NAME.fullmatch, columns_of_kind(others, "O")):
+        cell = str(frame[name].iloc[0])
+        if len(re.findall(r"\d+", cell)) > 1 and frame[name].nunique() > 1:
+            raise InputError(
+                f"Column {name!r} holds {cell!r}, which looks like a time of day but "
+                f"cannot be read: give time={[*stamps.columns, name]} (--time) with "
+                "date_format= (--date-format), such as '%d.%m.%Y %H.%M', "
+                f"or time={[*stamps.columns, '']} for the dates alone."
             )
 
 
@@ -185,6 +213,7 @@ def read_time(
         if only_chosen:
             _require_used(frame, chosen, stamps, times.index)
         else:
+            _refuse_unread_clock(frame[:HEAD_ROWS], stamps, times.index[:HEAD_ROWS])
             options |= _time_option(frame, stamps.columns, chosen)
 
     require_calendar_years(frame[stamps.columns])

@@ -5,12 +5,23 @@ import re
 import numpy as np
 import pandas as pd
 
+from ssa_lib.tables.columns import columns_of_kind
 from ssa_lib.tables.counters import DURATION, direction, is_counter_name, moves
 from ssa_lib.tables.labels import MAX_CATEGORIES
-from ssa_lib.tables.numeric_times import DATE_NAME, YEARS, sample, time_part
-from ssa_lib.tables.stamps import MONTH
+from ssa_lib.tables.numeric_times import (
+    DATE_NAME,
+    YEARS,
+    numeric_dates,
+    sample,
+    time_part,
+)
+from ssa_lib.tables.stamps import MONTH, fits_format
 
 GAP = 1.5  # times the usual move of a clock: nearer to two steps than to one
+_FEWEST_TIMES = 10  # fewer numbers may be evenly spaced by chance
+_SMALLEST_DATE = 190001
+_UNEVEN_MONTHS = 0.1  # by which their lengths differ
+_MINUTE = pd.Timedelta(minutes=1)
 
 _YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
 # Under any name: two numbers and a clock, a month with a number, or a bare full date.
@@ -77,6 +88,26 @@ def unread_time(frame: pd.DataFrame) -> str | None:
     return None
 
 
+def unnamed_time(frame: pd.DataFrame) -> str | None:
+    """Whole numbers that, read as times, go on by equal steps of a minute or more.
+
+    They must also cross a month's end, or leap, as a serial number does not.
+    """
+    for name in columns_of_kind(frame, "i"):
+        numbers = frame[name].drop_duplicates()
+        if len(numbers) < _FEWEST_TIMES or numbers.min() < _SMALLEST_DATE:
+            continue
+        text = numeric_dates(numbers, chosen=True, first=True)
+        if text is None or (numbers.diff().abs() == 1).sum() == len(numbers) - 1:
+            continue
+        steps = pd.to_datetime(text, format="mixed", errors="coerce").diff()
+        usual = steps.median()
+        is_regular = (abs(steps / usual - 1) < _UNEVEN_MONTHS).mean() > 1 / 2
+        if steps.count() == len(steps) - 1 and is_regular and not usual % _MINUTE:
+            return name
+    return None
+
+
 def fiscal_year(frame: pd.DataFrame) -> str | None:
     """A column of fiscal years that, with one of months, gives each row its time."""
     month = time_part(frame, "month")
@@ -86,6 +117,12 @@ def fiscal_year(frame: pd.DataFrame) -> str | None:
         if pd.MultiIndex.from_arrays([frame[name], month]).is_unique:
             return name
     return None
+
+
+def _clock_format(column: pd.Series) -> str | None:
+    cell = str(column.iloc[0])
+    forms = (form for form in ("%H:%M", "%H:%M:%S") if fits_format(cell, form))
+    return next(forms, None)
 
 
 def unread_parts(frame: pd.DataFrame) -> dict[str, str]:
@@ -98,9 +135,12 @@ def unread_parts(frame: pd.DataFrame) -> dict[str, str]:
             continue
         parts = {year: "%Y"}
         for name, code in zip(frame.columns[place + 1 :], _PARTS, strict=False):
-            if not frame[name].isin(_PARTS[code]).all():
+            if frame[name].isin(_PARTS[code]).all():
+                parts[name] = code
+            elif code == "%H" and (form := _clock_format(frame[name])):
+                parts[name] = form
+            else:
                 break
-            parts[name] = code
             times = pd.MultiIndex.from_frame(frame[list(parts)])
             in_order = times.is_monotonic_increasing or times.is_monotonic_decreasing
             # Two columns say little, unless the second runs through all the months.

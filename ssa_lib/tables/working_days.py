@@ -123,7 +123,7 @@ def require_calendar_years(parts: pd.DataFrame) -> None:
     unchanged = new_year & (year.diff() == 0)
     # Stacked series also go back to January, but then have each month again.
     runs = (MONTHS * year + month)[months_on != 0]
-    if unchanged.any() and runs.is_unique:
+    if unchanged.sum() >= max(1, new_year.sum() / 2) and runs.is_unique:
         raise InputError(
             f"Column {year.name!r} keeps {year[unchanged].iloc[0]:.0f} past December, "
             "as a fiscal year does: write each month's calendar year there, "
