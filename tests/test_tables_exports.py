@@ -216,9 +216,10 @@ def test_a_closing_remark_under_a_column_of_labels(read):
     assert len(read(columns, footer="We take no responsibility for these.\n")) == 30
 
 
-def test_subtotals_among_the_dates(read):
+@pytest.mark.parametrize("label", ["Jan Total", "Total January", "小计"])
+def test_subtotals_among_the_dates(read, label):
     dates = list(DAYS.strftime("%d/%m/%Y"))
-    dates.insert(22, "Jan Total")
+    dates.insert(22, label)
     frame = read({"date": dates, "y": [1] * 22 + [22] + [1] * 8})
     assert list(frame.index) == list(DAYS)
     assert (frame["y"] == 1).all()
@@ -297,6 +298,39 @@ def test_a_year_and_its_week_as_one_number(read):
     mondays = pd.date_range("2020-10-05", periods=30, freq="7D")
     frame = read({"YearWeek": mondays.strftime("%G%V"), "y": range(30)})
     assert list(frame.index) == list(mondays)
+    own = mondays + pd.Timedelta(days=33)
+    frame = read({"Week": mondays.strftime("%G%V"), "Date": own, "y": range(30)})
+    assert list(frame.index) == list(own)
+
+
+def test_chinese_thirds_of_a_month(read):
+    thirds = {"年": 2018, "月": [1, 1, 1, 2], "旬": ["上旬", "中旬", "下旬", "上旬"]}
+    assert list(read(thirds | {"y": range(4)}).index.day) == [1, 11, 21, 1]
+
+
+def test_chinese_quarters(read):
+    names = [f"2006年第{number}季度" for number in "一二三四"]
+    assert list(read({"季度": names, "y": range(4)}).index.month) == [1, 4, 7, 10]
+
+
+@pytest.mark.parametrize("clock", [HOURS.hour, HOURS.strftime("%H:%M")])
+def test_a_next_file_with_a_row_on_each_side_of_midnight(read, clock):
+    name = "Hour" if clock.dtype.kind == "i" else "Clock"
+    table = pd.DataFrame({"Date": HOURS.date, name: clock, "y": range(72)})
+    reading = read(table).attrs["reading"]
+    assert list(read(table[23:25], **reading).index) == list(HOURS[23:25])
+
+
+def test_one_text_cell_or_a_label_leaves_a_sheet_in_no_doubt(read_sheet):
+    columns = {"x": [0.5, 1.5, 2.5], "y": [28001, "28,562", 27950]}
+    columns["Cost code"] = ["1.100", "1.200", "1.300"]
+    assert read_sheet(columns)["y"].tolist() == [28001, 28562, 27950]
+
+
+def test_a_firmware_is_not_a_dotted_date(read):
+    assert (
+        read({"date": DAYS, "fw": "2.4.11", "y": "8.507"}, "\t")["y"].iloc[0] == 8.507
+    )
 
 
 @pytest.mark.parametrize("form", ["%d/%m/2567", "2567-%m-%d"])
@@ -335,3 +369,8 @@ def test_a_cover_sheet_is_read_only_if_no_other_has_readings(tmp_path):
         readings.append(row)
     book.save(tmp_path / "file.xlsx")
     assert read_table(tmp_path / "file.xlsx")["y"].tolist() == [1.5, 2.5]
+    book.active.insert_rows(1)
+    book.active["A1"] = "Sample"
+    book.active["B1"] = "Yield"
+    book.save(tmp_path / "file.xlsx")
+    assert list(read_table(tmp_path / "file.xlsx")) == ["Sample", "Yield"]

@@ -14,7 +14,7 @@ MAX_CATEGORIES = 20  # each one becomes an input of the model
 
 _LABEL_NAME = re.compile(
     r"(batch|lot|run|recipe|campaign|store|station|site|product|sku|zip)"
-    r"|version|firmware|revision"
+    r"|version|firmware"
     r"|(.*[ _])?(id|code|label)|(batch|lot|run|sample|serial)[ _]?(id|no\.?|nr|number)"
     r"|.*(批[次号]+|编号)",
     re.I,

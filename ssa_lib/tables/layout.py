@@ -21,6 +21,7 @@ from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.quotes import DITTO, escape_stray_quotes
 from ssa_lib.tables.repairs import Finding
 from ssa_lib.tables.rows import choose_separator, row_with_names, split_rows
+from ssa_lib.tables.stamps import DATE
 from ssa_lib.tables.trimming import trim
 
 # The layout is judged from the top of the file, and pandas then reads all of it.
@@ -149,7 +150,7 @@ def read_cells(
 
 def _doubtful_marks(separator: str, cells: list[str]) -> str:
     """Semicolons go with decimal commas, and so do dates like 31.01.2020."""
-    has_dotted_date = any(map(_DOTTED_DATE.match, cells))
+    has_dotted_date = _DOTTED_DATE.match(next(filter(DATE.fullmatch, cells), ""))
     if separator == ";":
         return "."
     if separator == ",":

@@ -36,7 +36,7 @@ MISSING = [
     "--",
 ]
 _MISSING = re.compile(
-    r"[-–—−?./\\*]*|#?n[./]?[adv]\.?|-?nan|null|none|nil|missing|no data"
+    r"[-–—−?:./\\*]*|#?n[./]?[adv]\.?|-?nan|null|none|nil|missing|no data"
     r"|n/e|unavailable|not available"
     r"|bad( input)?|i/o timeout|calc failed|comm fail"  # from plant historians
     r"|shutdown|intf shut|scan off|pt created|not connect|out of serv"

@@ -45,7 +45,7 @@ _YEAR = "year|yyyy|yr|jahr|année|a[ñn]o|年[份度]?"
 _HOUR = (
     r"hour(.?end(ing)?|.?of.?day)?|(opr.)?hr(.?end)?|hh(mm)?|he|stunde|heure|h?ora"
     r"|godzina|(hour|hora).?utc"
-    r"|delivery.?hour|hour ?\([a-z]{3,4}\)|小?时|时[刻次段]|time|时间"
+    r"|delivery.?hour|hour ?\([a-z]{3,4}\)|小?时|时[刻次]|time|时间"
 )
 _HHMM = [100 * hour + minute for hour in range(25) for minute in range(60)]
 _PARTS: dict[str, tuple[str, Sequence[int]]] = {
@@ -69,6 +69,7 @@ _PARTS: dict[str, tuple[str, Sequence[int]]] = {
 }
 # In English these are a tag and a diameter, so they need their own word for "month".
 _DAY_ONLY_BESIDE = {"tag": {"monat"}, "dia": {"mes", "mês"}}
+_DEKADS = {"上旬": 1, "中旬": 2, "下旬": 3}
 _PERIODS_AN_HOUR = {"half hour": 2, "quarter hour": 4}
 _PERIOD_FORMS = {"month": "-{:02.0f}", "quarter": "Q{:.0f}", "week": "-W{:02.0f}"}
 # A number, perhaps marked as in Q1, HE02 or 2* (the repeated hour).
@@ -100,6 +101,8 @@ def _number(cell: object, month: bool) -> float:
     found = _MARKED_NUMBER.fullmatch(text)
     if found:
         return float(found[1].replace(",", "."))
+    if text in _DEKADS:
+        return _DEKADS[text]
     return (month and text.rstrip(".").isalpha() and named_month(text)) or np.nan
 
 
@@ -172,14 +175,29 @@ def _days_of_years(year: pd.Series, day: pd.Series) -> pd.Series:
     return as_text(dates).where(dates.dt.year == year, written)
 
 
+def _numbers_weeks(column: pd.Series) -> bool:
+    is_named = _WEEK_NAME.fullmatch(str(column.name))
+    return bool(is_named) and _all_match(column, _YEAR_AND_WEEK)
+
+
+def numbered_weeks(frame: pd.DataFrame) -> Stamps | None:
+    """Weeks like 202041. A shop's own calendar may differ, so any date comes first."""
+    for name in frame.columns:
+        if _numbers_weeks(frame[name]):
+            text = as_text(frame[name])
+            weeks = text.str.replace(_YEAR_AND_WEEK, r"\1-W\2", regex=True)
+            return Stamps(weeks, [name])
+    return None
+
+
 def numeric_dates(column: pd.Series, chosen: bool, first: bool) -> pd.Series | None:
     """Numbers as the text of times, if the column's name or place says that they are.
 
     They may be like 20200131 or 2020031, Unix times, Excel's counts of days, or years.
     """
     name = str(column.name)
-    if _WEEK_NAME.fullmatch(name) and _all_match(column, _YEAR_AND_WEEK):
-        return as_text(column).str.replace(_YEAR_AND_WEEK, r"\1-W\2", regex=True)
+    if _numbers_weeks(column):
+        return None
     named_date = chosen or DATE_NAME.search(name)
     named_time = named_date or TIME_NAME.search(name)
     if not (named_time or first):

@@ -206,7 +206,7 @@ def _sheet_cells(
     for name, others, grid in covers_last(read_sheets(path, sheet, usual)):
         mark = decimal or mark_of_text(grid, usual_mark)
         try:
-            text = as_csv(grid, mark)
+            text = as_csv(grid, mark or ".")
             cells = read_cells(
                 text, SHEET_SEPARATOR, mark, header, labelled, like, repairs
             )

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import numpy as np
 
+from ssa_lib.tables.labels import names_labels
 from ssa_lib.tables.numbers import ambiguous_numbers, decimal_mark, in_doubt
 from ssa_lib.tables.rows import cell_kind
 
@@ -20,6 +21,8 @@ def _is_cover(cells: np.ndarray) -> bool:
     """Whether these are a few details, each a name and its value."""
     if not cells.size or len(cells) > COVER_ROWS or cells.shape[1] > 2:
         return False
+    if all(cell_kind(str(cell)) == "text" for cell in cells[0]):
+        return False  # a header
     names = [str(cell) for cell in cells[:, 0] if cell != ""]
     are_words = all(cell_kind(name) == "text" for name in names)
     return are_words and len(set(names)) == len(names)
@@ -36,25 +39,26 @@ def covers_last(sheets: Iterable[Sheet]) -> Iterator[Sheet]:
 
 
 def _texts(cells: np.ndarray) -> list[str]:
-    """The distinct cells of text that hold a point or a comma."""
-    texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
+    """The cells of text that hold a point or a comma."""
+    texts = (cell for cell in cells if isinstance(cell, str))
     return [text.strip() for text in texts if "." in text or "," in text]
 
 
-def mark_of_text(cells: np.ndarray, usual: str | None) -> str:
+def mark_of_text(cells: np.ndarray, usual: str | None) -> str | None:
     """The decimal mark of numbers stored as text. Other numbers do not show it."""
-    columns = [_texts(column) for column in cells.T]
-    proven = {decimal_mark(texts) for texts in columns} - {None}
+    columns = [
+        column for column in cells.T if not any(map(names_labels, column[:COVER_ROWS]))
+    ]
+    proven = {decimal_mark(dict.fromkeys(_texts(each))) for each in columns} - {None}
     if proven:
-        return "," if proven == {","} else "."
+        return "," if proven == {","} else None
     if usual:
         return usual
-    for texts, column in zip(columns, cells.T, strict=True):
-        ambiguous = ambiguous_numbers(texts)
-        # Among numbers with decimals, a text like 1.234 is one more of them.
-        if ambiguous and not any(isinstance(cell, float) for cell in column):
+    for column in columns:
+        ambiguous = ambiguous_numbers(_texts(column))
+        if len(ambiguous) > len(column) / 2:
             raise in_doubt(ambiguous[0], "a cell of text")
-    return "."
+    return None
 
 
 def _cell(cell: object, mark: str) -> object:

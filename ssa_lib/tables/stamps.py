@@ -22,6 +22,7 @@ BUDDHIST_LEAD = 543
 MAX_OFFSETS = 4  # from UTC in one column; a place has two, for summer and winter
 INTERVAL_SPREAD = 6 * HOUR  # "offsets" so far apart are the ends of 08:00-09:00 etc.
 _SHORTEST_MONTH = np.timedelta64(28, "D")
+_CHINESE_QUARTERS = str.maketrans("一二三四季", "1234q")
 _FIELDS = {"d": "day", "m": "month", "y": "year"}
 
 # How each month's name begins in English, German, French and Spanish.
@@ -46,6 +47,7 @@ _DAY = (
     r"|\d{4}\.? \d\d?\.? \d\d?\.?(?![\d:])"  # 2020 01 31, 2020. 1. 31.
     r"|\d\d?\.? \d\d?\.? (?:19|20)\d\d"  # 31 01 2020, 31. 1. 2020
     r"|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"  # 31.01.2020, 1/31/20
+    r"|\d{4}年第?[1-4一二三四]季度"  # a quarter
     r"|\d{4} ?年(?: ?\d\d? ?月(?: ?\d\d? ?[日号]?)?)?"  # 2020年1月31日
     r"|(?:1[6-9]|2[01])\d\d"  # a year, to begin 20200131, 2020-01, 2020Q1 or 2020-W05
     r"(?:[01]\d[0-3]\d|(?:[-/]| ?m)\d\d?|[- ]?q[1-4]|[- ]?w\d\d)"
@@ -148,7 +150,7 @@ def _date(text: str, order: str) -> date | None:
     found = DATE.fullmatch(text)
     if not found:
         return None
-    text = found[1].lower()
+    text = found[1].lower().translate(_CHINESE_QUARTERS)
     if text.isdigit():
         numbers = [text[:4], text[4:6], text[6:]]
     else:

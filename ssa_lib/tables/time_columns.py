@@ -14,6 +14,7 @@ from ssa_lib.tables.numeric_times import (
     clock_from_parts,
     date_from_parts,
     lone_years,
+    numbered_weeks,
     numeric_dates,
     sample,
     time_part,
@@ -39,8 +40,9 @@ _MEASURED = re.compile(
 # The row's own time of day: not "Downtime", or "Time of max".
 CLOCK_NAME = re.compile(
     r"((local|utc|start|end|sampl|read|obs|measur|collect|record|log|mess)[a-z]*.?)?"
-    r"(time|(uhr)?zeit|hour|heure|hora)(.?(stamp|of.?day|utc|gmt|local|\(.*\)))?"
-    r"|(采[集样]|取样|观测|记录|开始)?时[间刻]"
+    r"(time|(uhr)?zeit|hour|heure|hora)"
+    r"(.?(stamp|of.?day|ending|local|utc|gmt|[a-z]{1,2}[sde]t|\(.*\)))?"
+    r"|(采[集样]|取样|[观监]测|数据|记录|开始)?时[间刻]"
     r"|column_2",  # with no header, the one after the date
     re.I,
 )
@@ -87,9 +89,12 @@ def _find_date(frame: pd.DataFrame, chosen: bool) -> Stamps | None:
             candidates.append(Stamps(text, [name]))
     from_parts = date_from_parts(frame)
     if from_parts:
+        # A year that was chosen is no date of its own, if its month and day are there.
+        parts = set(from_parts.columns)
+        candidates = [dates for dates in candidates if parts.isdisjoint(dates.columns)]
         candidates.append(from_parts)
     if not candidates:
-        return lone_years(frame)
+        return numbered_weeks(frame) or lone_years(frame)
 
     distinct = [dates.text.iloc[:HEAD_ROWS].nunique() for dates in candidates]
     varied = [count > max(distinct) / 2 for count in distinct]

@@ -165,9 +165,10 @@ def _indexed(
 def _time_option(
     frame: pd.DataFrame, columns: list[str], chosen: list[Hashable]
 ) -> Options:
-    """`time`, if a file of one row would not show that these columns are its time."""
-    guess = find_stamps(frame.iloc[:1], chosen, only_chosen=False)
-    if (guess.columns if guess else []) == columns:
+    """`time`, if one row, or two of different days, would not show these columns."""
+    short_files = [frame.iloc[:1], frame.iloc[[0, -1]].reset_index(drop=True)]
+    guesses = [find_stamps(rows, chosen, only_chosen=False) for rows in short_files]
+    if all((guess.columns if guess else []) == columns for guess in guesses):
         return {}
     return {"time": [*columns, ""] if len(columns) == 1 else columns or ""}
 
