@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ssa_lib.forecasting.cycles import waves
+from ssa_lib.tables.sound import TIMES_SEEN, sound_range
 
 _MOST_BENDS = 12  # in one input's response
 _ROWS_FOR_A_BEND = 200
@@ -155,6 +157,13 @@ def _rare_flags(known: np.ndarray) -> list[tuple[int, float, int]]:
     return rare
 
 
+def _before_wild_values(values: np.ndarray) -> list[float]:
+    """A lone price of 0 gets a piece of its own, or it would tilt the whole line."""
+    low, high = sound_range(pd.DataFrame(values), TIMES_SEEN)[:, 0]
+    tame = values[(low <= values) & (values <= high)]
+    return [tame.min(), tame.max()] if low < high else []
+
+
 def _bends(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bends at even quantiles of each input. A flag gets none."""
     n_rows, n_inputs = known.shape
@@ -163,7 +172,8 @@ def _bends(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     columns = []
     bends = []
     for place, values in enumerate(known.T):
-        for bend in np.unique(np.quantile(values, levels, method="lower")):
+        quantiles = np.quantile(values, levels, method="lower")
+        for bend in np.unique([*quantiles, *_before_wild_values(values)]):
             if values.min() < bend < values.max():
                 columns.append(place)
                 bends.append(bend)

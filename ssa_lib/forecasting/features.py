@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ssa_lib.forecasting import gaps
 from ssa_lib.forecasting.cycles import clock, cycles_of, periods_of, waves
 from ssa_lib.forecasting.diagnostics import collinearity
 from ssa_lib.forecasting.effect import KnownEffect
@@ -22,7 +23,7 @@ KNEE = 0.1  # of the target's mean size
 _FURTHEST = 10  # scaled units, at which an input is clipped
 _KEPT_VARIANCE = 0.95  # by the principal components
 _MOST_KNOWN_VALUES = 400  # that a model reads at one origin, beside their effect
-_TIMES_SEEN = {"past": 3, "known": 1}  # a glitch does not recur; a promotion need not
+_TIMES_SEEN = {"past": sound.TIMES_SEEN, "known": 1}  # a promotion need not recur
 _CALENDAR_HARMONICS = {"day": 12, "week": 7, "year": 2}
 # A series rests at zero, as wind does, if it comes near it and rises again.
 _NEAR_ZERO = 0.05  # of its largest value
@@ -72,6 +73,7 @@ class Features:
     most_known_values: int | None = None
     effect: KnownEffect | None = None
     knee: float | None = None  # if given, the target is logged: see `logged`
+    accumulates: bool = False  # as a meter does, which goes on through a gap
 
     @classmethod
     def fit(
@@ -119,6 +121,7 @@ class Features:
             past_leaps=sound.sound_leaps(past, _TIMES_SEEN["past"]),
             past_stalls=sound.sound_stalls(past),
             most_known_values=_MOST_KNOWN_VALUES,
+            accumulates=gaps.accumulates(series),
         )
         if layout.with_effect and layout.known:
             features.effect = features._fit_effect(inputs["known"], series)
@@ -215,11 +218,18 @@ class Features:
     def _scaled(self, inputs: pd.DataFrame, role: str) -> np.ndarray:
         return _scaled(inputs, self.scalers[role], self.longest_hold)
 
-    def _carried(self, filled: pd.Series) -> pd.Series:
-        """A long gap takes the values of the last period."""
+    def _without_gaps(self, values: pd.Series) -> tuple[pd.Series, pd.Series]:
+        """The scaled target with its short gaps filled, and with all of them."""
         shift, spread, mean = self.scalers["target"][:, 0]
-        phase = np.arange(len(filled)) % min(self.periods, default=1)
-        return filled.groupby(phase).ffill().ffill().fillna((mean - shift) / spread)
+        period = min(self.periods, default=1)
+        readings = self._repaired(values.to_frame())
+        filled = fill_short_gaps(readings).iloc[:, 0]
+        if self.accumulates:
+            carried = gaps.continued(readings.iloc[:, 0], period)
+            filled = carried.where(filled.notna())
+        else:
+            carried = gaps.repeated(filled, period)
+        return filled, carried.fillna((mean - shift) / spread)
 
     def _seasons(self, filled: pd.Series, carried: pd.Series) -> dict[int, np.ndarray]:
         seasons = {}
@@ -259,14 +269,10 @@ class Features:
             effect_doubt[is_unsound] += self.effect.span
 
         raw = self.scale(frame[self.target])
-        raw_filled = fill_short_gaps(self._repaired(raw.to_frame())).iloc[:, 0]
-        raw_carried = self._carried(raw_filled)
-        filled = raw_filled
+        filled, raw_carried = self._without_gaps(raw)
         carried = raw_carried
         if self.effect:
-            rest = (raw - effect).to_frame()
-            filled = fill_short_gaps(self._repaired(rest)).iloc[:, 0]
-            carried = self._carried(filled)
+            filled, carried = self._without_gaps(raw - effect)
         # A value that has stuck may be true, so it is read. But it is in doubt.
         past_ages = sound.ages(sound.without_stalls(past, self.past_stalls))
         return Readings(

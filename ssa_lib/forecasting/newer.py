@@ -11,6 +11,7 @@ from ssa_lib.forecasting.rows import as_table, past_times, with_future
 from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.tables import Grid, find_column, require_one_series
 from ssa_lib.tables.columns import number_column
+from ssa_lib.tables.resampling import LONE_READING
 
 _SPACINGS_TO_SHOW_A_STEP = 2  # one may only be a gap
 _LONGEST_SHORT_GAP = 3
@@ -61,12 +62,22 @@ def _require_same_unit(new: pd.Series, stored: pd.Series, n_cycle: int) -> None:
         )
 
 
+def _require_whole_step(frame: pd.DataFrame) -> None:
+    repairs = getattr(frame, "attrs", {}).get("repairs", [])
+    if any(finding == LONE_READING for _, finding, _, _ in repairs):
+        raise InputError(
+            f"The file has one reading in the step from {frame.index[0]}, and the "
+            "model reads the mean of each step: give all of that step's rows."
+        )
+
+
 def _checked(
     stored: pd.DataFrame, frame: pd.DataFrame, features: Features
 ) -> pd.DataFrame:
     """The user's rows on the model's grid, if they have its step and its unit."""
     grid = features.grid
     target = features.target
+    _require_whole_step(frame)
     rows = grid.align(_own_columns(frame, list(stored.columns)), target)
     rows[target] = number_column(rows, target)
 

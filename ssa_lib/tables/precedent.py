@@ -11,6 +11,7 @@ class Precedent(TypedDict, total=False):
         sheet: The name of the sheet that was asked for.
         separator: Empty for a workbook.
         decimal: The mark that goes with that separator.
+        finer: Whether each `step` had several readings.
         names: The first names in the header.
         labels: The columns of text, each with whether NA is one of its labels.
         codes: The numbers that stood for a missing reading.
@@ -21,6 +22,7 @@ class Precedent(TypedDict, total=False):
     sheet: str | None
     separator: str
     decimal: str | None
+    finer: bool
     names: list[str]
     labels: dict[str, bool]
     codes: list[float]

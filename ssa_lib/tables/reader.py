@@ -26,7 +26,7 @@ from ssa_lib.tables.options import (
 from ssa_lib.tables.ordering import in_order
 from ssa_lib.tables.precedent import Precedent
 from ssa_lib.tables.repairs import Finding
-from ssa_lib.tables.resampling import resample
+from ssa_lib.tables.resampling import FINER, LONE_READING, resample
 from ssa_lib.tables.sheets import SHEET_SEPARATOR, as_csv, covers_last, mark_of_text
 from ssa_lib.tables.time_columns import filled_down
 from ssa_lib.tables.times import read_time
@@ -149,7 +149,10 @@ def read_table(
         frame, precedent = blank_codes(frame, listed, like, repairs)
         texts = [name for name, column in frame.items() if holds_text(column)]
         frame = in_order(frame, timezone, hour_25, sort, repairs)
+        n_times = frame.index.nunique() if step else len(frame)
         frame = resample(frame, step, repairs)
+        if step and n_times == 1 and like.get("finer"):
+            repairs.append((frame.index.name, LONE_READING, 1, "taken for its mean"))
     except OSError as error:
         raise InputError(
             f"{path} cannot be read ({error.strerror}): "
@@ -163,6 +166,7 @@ def read_table(
         "sheet": sheet_name,
         "separator": cells.separator,
         "decimal": mark,
+        "finer": like.get("finer", n_times > FINER * len(frame)),
         "names": list(filter(None, cells.header))[:REMEMBERED_NAMES],
         "labels": {name: labels.get(name, False) for name in texts},
     }

@@ -27,6 +27,8 @@ _UNITS = [
 ]
 _CLOCK_UNITS = ("ms", "s", "min", "h")  # whose length no calendar changes
 SAME_STEP = 0.9  # of the file's step: a drifting clock makes that a little long
+FINER = 1.5  # readings a step: with fewer, the file is already at that step
+LONE_READING = "one reading of a step that has several"  # a finding of the audit
 _LABEL_NAME = re.compile(r"(?<![a-z])(batch|lot|run|id|code)(?![a-z])|批|编号", re.I)
 
 

@@ -7,6 +7,7 @@ was, so that its interval can widen.
 import numpy as np
 import pandas as pd
 
+TIMES_SEEN = 3  # for a value to be believed as it stands: a glitch does not recur
 _ROWS_BEFORE = 12
 _SHORTEST_STALL = 6  # rows; an input may repeat itself so often by chance
 LONGEST_HOLD = 500  # rows; after that, the mean is a better guess than the last reading
