@@ -104,6 +104,13 @@ def test_means_sds_and_corrected_tests():
     assert result.tables()[0].cells.loc["worse", "RMSE"] == "2.060 ± 0.043"
 
 
+def test_an_error_of_rounding_is_no_error():
+    sizes = {"ours": 1e-12 * SPREAD, "exact": 5e-12 * SPREAD, "worse": SPREAD}
+    scores = experiment({name: scaled(each) for name, each in sizes.items()}).scores
+    assert scores["rmse_change"].isna().all()
+    assert scores["verdict"].tolist()[:3] == ["reference", "unclear", "worse"]
+
+
 def test_winning_with_every_seed_is_not_enough_if_the_period_may_be_luck():
     steady = 1 + np.arange(7) / 1e4
     errors = {"ours": scaled(steady), "rival": scaled(1.01 * steady, noise=1)}

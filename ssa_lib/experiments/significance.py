@@ -13,7 +13,7 @@ import pandas as pd
 
 from ssa_lib.evaluation import compare, diebold_mariano, holm, smallest_p_value, varies
 from ssa_lib.experiments.alignment import Aligned
-from ssa_lib.pipeline.verdict import SIGNIFICANCE
+from ssa_lib.pipeline.verdict import SIGNIFICANCE, beyond_rounding
 
 COLUMNS = ["rmse_change", "p_seeds", "p_period", "verdict"]
 
@@ -25,7 +25,7 @@ def tested(
 
     `rmse` has a row for each seed, and a column for each model.
     """
-    means = rmse.mean()
+    means = rmse.mean().apply(beyond_rounding, actual=values.test["actual"])
     table = pd.DataFrame(np.nan, rivals, COLUMNS)
     table["rmse_change"] = 100 * (means[rivals] / (means[reference] or np.nan) - 1)
     if rivals and len(rmse) > 1:

@@ -11,11 +11,15 @@ _ROUNDING = 1e-9  # of the values: a smaller error is none
 _SMALLEST_P_SHOWN = 0.001
 
 
-def rmse_beyond_rounding(actual: ArrayLike, predicted: ArrayLike) -> float:
-    """The RMSE, or 0 if it is only that of rounding."""
-    rmse = score(actual, predicted)["rmse"]
+def beyond_rounding(rmse: float, actual: ArrayLike) -> float:
+    """This RMSE, or 0 if it is only that of rounding the `actual` values."""
     rounding = _ROUNDING * np.nanmax(np.abs(np.asarray(actual, dtype=float)))
     return rmse if rmse > rounding else 0.0
+
+
+def rmse_beyond_rounding(actual: ArrayLike, predicted: ArrayLike) -> float:
+    """The RMSE of these predictions, or 0 if it is only that of rounding."""
+    return beyond_rounding(score(actual, predicted)["rmse"], actual)
 
 
 def against(
