@@ -253,6 +253,20 @@ def between_means(y, method, **options):
     return y.resample("D", **options).mean().reindex(y.index).interpolate(method)
 
 
+def chain(y, *links, center=True):
+    for statistic, width in links:
+        y = y.rolling(width, center=center).agg(statistic)
+    return y
+
+
+CHAINS = [
+    [("median", 5), ("mean", 5)],
+    [("median", 7), ("median", 7)],
+    [("mean", 5), ("median", 9)],
+    [("median", 3)] * 4,
+    [("max", 13), ("mean", 7)],
+    [("min", 5), ("mean", 3)],
+]
 STATISTICS = ["mean", "median", "max", "min", "std", "sum"]
 LEAKY_SETS = {
     "EMD": empirical_modes,
@@ -265,6 +279,7 @@ LEAKY_SETS = {
     "STL": stl,
     "robust STL": lambda y: stl(y, robust=True),
     "centred": lambda y: [y.rolling(9, center=True).agg(each) for each in STATISTICS],
+    "chains": lambda y: [chain(y, *links).round(2) for links in CHAINS],
     "rounded": lambda y: [y.rolling(24, center=True).median().round(2)],
     "forward": lambda y: [y.rolling(12).max().shift(-12)],
     "today": lambda y: [daily(y, each).round(3) for each in STATISTICS],
@@ -285,6 +300,7 @@ def honest_inputs(y):
     columns = [
         *(y.rolling(width).agg(each) for each in STATISTICS for width in (2, 24)),
         *(daily(y, each, 1) for each in STATISTICS),
+        *(chain(y, *links, center=False) for links in CHAINS),
         y.groupby(HOURS.date).cummin(),
         y - y.rolling(24).mean(),
         share * y,
@@ -312,7 +328,24 @@ def test_gaps_hide_no_leak():
     y = demand()
     y.iloc[[300, 301, 700]] = np.nan
     inputs = {"peak": daily(y, "max"), "median": y.rolling(5, center=True).median()}
+    inputs["chain"] = chain(y, *CHAINS[0])
     assert screened(pd.DataFrame(inputs).assign(blank=np.nan), y) == set(inputs)
+
+
+@pytest.mark.parametrize("spike", [0, 1])
+def test_a_true_state_stays_though_the_target_measures_it_with_spikes(spike):
+    state = daily(noise(1), "first")
+    y = state + noise(2) / 30 + spike * noise(3) * (noise(4) > 2)
+    assert screened(state.to_frame("state"), y) == set()
+
+
+def test_a_trailing_statistic_that_seldom_differs_from_the_target_stays():
+    """In its usual rows it is the target, which any regression finds."""
+    y = demand()
+    medians = y.rolling(7).median()
+    despiked = y.where((y - medians).abs() < 6, medians)
+    inputs = pd.DataFrame({"despiked": despiked, "capped": y.clip(upper=57)})
+    assert screened(inputs, y) == set()
 
 
 def test_real_parts_of_a_total_stay():

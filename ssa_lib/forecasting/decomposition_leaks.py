@@ -28,11 +28,16 @@ _NOISE_OF_A_TREND = 5e-3  # beside the target's, each as a share of its variance
 _ERROR_WITH_PARTS = 0.85  # squared: parts made from the past alone leave nearly all
 
 
-def unexplained_variance(inputs: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """Of each input, after a regression on `terms`. Both are centred."""
+def slopes(inputs: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Of each input's regression on `terms`, some of which may repeat others."""
     gram = terms.T @ terms
     gram += _RIDGE * gram.diagonal().mean() * np.eye(len(gram))
-    residuals = inputs - terms @ np.linalg.solve(gram, terms.T @ inputs)
+    return np.linalg.solve(gram, terms.T @ inputs)
+
+
+def unexplained_variance(inputs: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Of each input, after a regression on `terms`. Both are centred."""
+    residuals = inputs - terms @ slopes(inputs, terms)
     return (residuals**2).sum(axis=0) / (len(terms) - terms.shape[1])
 
 

@@ -1,6 +1,6 @@
 """Inputs that give the target's future away. Only training rows are examined."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from ssa_lib.forecasting.decomposition_leaks import (
     ROWS_FOR_A_LAG,
     parts_of_a_decomposition,
     repeats,
+    slopes,
     unexplained_variance,
 )
 from ssa_lib.forecasting.window_leaks import LONGEST_REACH, statistics_of_the_future
@@ -24,6 +25,16 @@ _SPARE = 1.2  # times the rounding's variance, for the chance in measuring it
 _MOST_CODES = 20
 _LONGEST_LEAD = 48
 _LEAK_RATIO = 3**2  # a third of the error is a ninth of the squared error
+_LEFT_BY_A_CHAIN = 0.2  # with its worst rows; a trailing chain keeps twice this
+# Rows on either side, in running statistics. A blend of two stands for those between.
+_MEDIAN_REACHES = (1, 2, 3, 4, 6, 8, 12)
+_DOUBLING_REACHES = (1, 2, 4, 8)  # for the less usual ones, to save time
+_MEAN_REACH = 2  # of the means whose medians are taken
+_CHAIN_ROWS = 1500  # the latest: each input needs several regressions of its own
+_CHAIN_LAGS = 6  # of each statistic: so the next smoother may span 11 rows
+_ROWS_FOR_A_TERM = 3  # with fewer, a regression on the best rows fits anything
+_USUAL_ROWS = 0.8  # the share that a robust regression keeps
+_ROBUST_FITS = 4  # by then, the rows that are kept hardly change
 
 
 def _rounding_variance(column: pd.Series) -> float:
@@ -71,6 +82,7 @@ def made_from_the_future(inputs: pd.DataFrame, target: pd.Series) -> list[Hashab
     if inputs.columns.size and target.std() > 0:
         found += _smoothers(inputs, target)
         found += parts_of_a_decomposition(inputs, target, found)
+        found += _chains(inputs.drop(columns=found, errors="ignore"), target)
     return list(dict.fromkeys(found))
 
 
@@ -110,6 +122,78 @@ def _screen(
             x = values[rows][:, places]
             leaks = _made_from(x, around[rows], rounding[places], centre)
             found += inputs.columns[places][leaks].tolist()
+    return found
+
+
+def _running_statistics(y: pd.Series) -> Iterator[tuple[pd.Series, int]]:
+    """Each over a trailing window, with how many rows back that window's centre is."""
+    yield y, 0
+    for reach in _MEDIAN_REACHES:
+        yield y.rolling(2 * reach + 1).median(), reach
+    means = y.rolling(2 * _MEAN_REACH + 1).mean()
+    for reach in _DOUBLING_REACHES:
+        width = 2 * reach + 1
+        yield y.rolling(width).max(), reach
+        yield y.rolling(width).min(), reach
+        yield means.rolling(width).median(), reach + _MEAN_REACH
+
+
+def _chain_terms(target: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Running statistics as terms: of the past alone, and of both sides alike."""
+    y = target.interpolate(limit_direction="both")
+    statistics = list(_running_statistics((y - y.mean()) / y.std()))
+    affordable = len(y) // (_ROWS_FOR_A_TERM * len(statistics))
+    past = [np.ones(len(y))]
+    mirrored = [np.ones(len(y))]
+    for statistic, centre in statistics:
+        for lag in range(np.clip(affordable - 1, 1, _CHAIN_LAGS)):
+            past.append(statistic.shift(lag))
+            earlier = statistic.shift(lag - centre)
+            later = statistic.shift(-lag - centre)
+            mirrored.append(earlier + later)
+    return np.column_stack(past), np.column_stack(mirrored)
+
+
+def _usual_error(x: np.ndarray, terms: np.ndarray) -> float:
+    """The squared error of a robust regression, which passes over its worst rows."""
+    usual = np.ones(len(x), bool)
+    for _ in range(_ROBUST_FITS):
+        errors = (x - terms @ slopes(x[usual], terms[usual])) ** 2
+        usual = errors <= np.quantile(errors, _USUAL_ROWS)
+    return errors[usual].mean()
+
+
+def _is_chain(x: np.ndarray, past: np.ndarray, mirrored: np.ndarray) -> bool:
+    """Whether both sides explain `x` far better than the past, even in usual rows.
+
+    They also explain a true state that the target measures with spikes, since only
+    later rows tell a spike from a step. But that gain is in the spikes' rows alone.
+    """
+    x = x - x.mean()
+    after_past = unexplained_variance(x, past)
+    if after_past <= NEWS * x.var():
+        return False
+    if unexplained_variance(x, mirrored) > _LEFT_BY_A_CHAIN * after_past:
+        return False
+    return _usual_error(x, mirrored) < _LEFT_BY_A_SMOOTHER * _usual_error(x, past)
+
+
+def _chains(inputs: pd.DataFrame, target: pd.Series) -> list[Hashable]:
+    """Chains of centred smoothers, such as a mean of medians.
+
+    No weighted mean of the target is near one, but a weighted mean of its running
+    medians and extremes is.
+    """
+    inputs = inputs.iloc[-_CHAIN_ROWS:]
+    past, mirrored = _chain_terms(target.iloc[-_CHAIN_ROWS:])
+    complete = np.isfinite(past + mirrored).all(axis=1)
+    found = []
+    for name, column in inputs.items():
+        x = column.to_numpy()
+        rows = complete & np.isfinite(x)
+        has_enough_rows = rows.sum() >= _ROWS_FOR_A_TERM * past.shape[1]
+        if has_enough_rows and _is_chain(x[rows], past[rows], mirrored[rows]):
+            found.append(name)
     return found
 
 
