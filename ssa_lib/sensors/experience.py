@@ -9,12 +9,12 @@ import pandas as pd
 from ssa_lib.sensors.history import Located
 from ssa_lib.sensors.inputs import widths
 from ssa_lib.sensors.region import Region
+from ssa_lib.sensors.shutdowns import RESTING, most, near_zero
 from ssa_lib.tables import Encoder
 from ssa_lib.tables.sound import sound_stalls
 
 NEW_COMBINATION = "a new combination of the inputs"
 _NAMES_IN_A_FLAG = 3
-_RESTING = 0.8  # of its rows repeat the last, in a set point or a valve that is shut
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Experience:
         limits = np.array([np.nanmin(readings, axis=0), np.nanmax(readings, axis=0)])
         stalls = sound_stalls(pd.DataFrame(readings))
         repeats = np.diff(readings, axis=0) == 0
-        stalls[repeats.mean(axis=0) > _RESTING] = np.inf
+        stalls[repeats.mean(axis=0) > RESTING] = np.inf
         return cls(limits, Region.fit(filled), stalls)
 
     @classmethod
@@ -52,6 +52,16 @@ class Experience:
             last_move = np.maximum.accumulate(np.where(moved, numbers, 0))
             frozen[own] = (numbers - last_move)[positions] > self.stalls
         return frozen
+
+    def switched_off(self, readings: np.ndarray) -> np.ndarray:
+        """The rows in which most inputs are near zero, where they never were before."""
+        low, high = self.limits
+        outside = (readings < low) | (readings > high)
+        at_zero = near_zero(readings, at_work=np.abs(self.limits).max(axis=0))
+        have_a_say = np.isfinite(readings)
+        if self.stalls is not None:
+            have_a_say &= np.isfinite(self.stalls)
+        return most(outside & at_zero, among=have_a_say)
 
     def flags(
         self, encoder: Encoder, readings: np.ndarray, frozen: np.ndarray

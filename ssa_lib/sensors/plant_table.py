@@ -24,6 +24,7 @@ from ssa_lib.sensors.inputs import (
 from ssa_lib.sensors.memory import Memory
 from ssa_lib.sensors.samples import spread_out
 from ssa_lib.sensors.settings import FEWEST_ROWS, SensorSettings, as_list
+from ssa_lib.sensors.shutdowns import shut_down
 from ssa_lib.tables import find_column, target_column
 from ssa_lib.tables.sound import sound_range
 
@@ -41,7 +42,8 @@ _MEMORIES_IN_A_TABLE = 8  # or too many rows would lack their history
 class PlantTable:
     """The arrays `readings` and `y`, and the positions of their rows in each part.
 
-    The rows are oldest first. `development` is the rows before the `test`.
+    The rows are oldest first. `development` is the rows before the `test`. Only
+    `running` rows are learnt from or scored, though the others stay in the history.
     """
 
     def __init__(self, table: pd.DataFrame, settings: SensorSettings) -> None:
@@ -58,6 +60,8 @@ class PlantTable:
         candidates = self._candidate_inputs()
         self.batches = batches_of(table, self.group)
         given = np.column_stack(columns)
+        self.running = ~shut_down(table[candidates], given, self.batches)
+        given[~self.running] = np.nan
         self.y = np.column_stack([counted_once(y, self.batches) for y in given.T])
         self.held = np.isfinite(given).sum(axis=0) > np.isfinite(self.y).sum(axis=0)
         self.units = self._units()
@@ -104,7 +108,8 @@ class PlantTable:
         development, test = splitting.hold_out(rows, self.units)
         development = self.without_mistyped(self._known_before(development, test))
 
-        self.before_test = np.flatnonzero(self.units < self.units[test].min())
+        is_before_test = self.units < self.units[test].min()
+        self.before_test = np.flatnonzero(is_before_test & self.running)
         earlier = self.table[candidates].iloc[self.before_test]
         self.encoder = choose_inputs(earlier, named=self.settings.inputs is not None)
         self.readings = self.encoder.numbers(self.table)
@@ -190,6 +195,8 @@ class PlantTable:
         for name, count, held in zip(self.targets, counts, self.held, strict=True):
             if count < least:
                 why = " (a value held over many rows counts once)" if held else ""
+                if not self.running.all():
+                    why += " outside shutdowns"
                 raise InputError(
                     f"{part} has {count} row(s) usable for {name!r}{why}, "
                     f"and needs {least}: add rows or batches."

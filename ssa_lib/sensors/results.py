@@ -91,13 +91,12 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
         for *parts, y in zip(validation_errors.T, test_errors.T, plant.y.T, strict=True)
     ]
     n_readings = plant.readings.shape[1]
+    believed = columns.recall.sound(plant.readings[plant.running])
     measured = np.isfinite(plant.y).any(axis=1)
     return FittedSensor(
         targets=plant.targets,
         encoder=plant.encoder,
-        experience=Experience.fit(
-            columns.recall.sound(plant.readings), columns.x[:, :n_readings]
-        ),
+        experience=Experience.fit(believed, columns.x[:, :n_readings]),
         recall=columns.recall,
         history=plant.history,
         scales=result.all_rows.scales,
@@ -146,6 +145,7 @@ def teams(team: Team, task: SensorTask) -> list[list[dict[str, Any]]]:
 def parts(plant: PlantTable) -> pd.Series:
     """The part that each row was in, in the order of the user's table."""
     names = pd.Series("not used", plant.table.index, name="part")
+    names.iloc[~plant.running] = "shutdown"
     names.iloc[plant.development] = "training and validation"
     names.iloc[plant.test] = "test"
     return names.iloc[np.argsort(plant.order)]

@@ -168,10 +168,9 @@ class SoftSensor(SensorSettings, Estimator):
     def verdict(self) -> str:
         """How the sensor did against the best baseline, and what to be wary of."""
         self._require_fitted()
-        n_rows = (self.parts_ == "test").sum()
         n_inputs = len(self.inputs_)
         return verdict(
-            self.predictions_, n_rows, n_inputs, self.left_out_, self.settings_
+            self.predictions_, self.parts_, n_inputs, self.left_out_, self.settings_
         )
 
     def size_front(

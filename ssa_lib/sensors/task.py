@@ -114,7 +114,7 @@ class SensorTask(Task):
     @cached_property
     def final_columns(self) -> Columns:
         """For the model that the user gets."""
-        return Columns(self.plant, self.memory, np.arange(len(self.plant.y)))
+        return Columns(self.plant, self.memory, np.flatnonzero(self.plant.running))
 
     def all_rows(self) -> Samples:
         return self.final_columns.training(self.plant.without_mistyped(self.plant.used))

@@ -81,6 +81,8 @@ def _compare(
         )
     rows = np.flatnonzero(measured & np.isfinite(located.moments))
     own = sensor.estimates_of(located, rows)
+    # A shutdown says nothing of the bias. A frozen one repeats a value, counted once.
+    own[sensor.experience.switched_off(located.readings[rows])] = np.nan
     sampled = located.moments[rows]
     known = np.maximum(known[rows], _just_after(sampled))  # none corrects its own row
     for column, drift in enumerate(sensor.drifts):

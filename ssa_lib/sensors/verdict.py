@@ -81,16 +81,21 @@ def _cautions(test: pd.DataFrame, n_inputs: int, settings: SensorSettings) -> li
 
 def verdict(
     test: pd.DataFrame,
-    n_rows: int,
+    parts: pd.Series,
     n_inputs: int,
     left_out: dict[Any, str],
     settings: SensorSettings,
 ) -> str:
-    """`test` is the sensor's `predictions_`, made for `n_rows` rows of the table."""
-    lines = [_how_tested(test, n_rows, settings)]
+    """`test` is the sensor's `predictions_`, and `parts` its `parts_`."""
+    lines = [_how_tested(test, (parts == "test").sum(), settings)]
     for target, rows in test.groupby("target", sort=False):
         lines += _findings(target, rows, grouped=settings.group is not None)
     lines += _cautions(test, n_inputs, settings)
+    if n_shut_down := (parts == "shutdown").sum():
+        lines.append(
+            f"{n_shut_down:,} rows of shutdowns, with the target and most inputs at "
+            "zero or frozen, were neither learnt from nor scored."
+        )
     if left_out:
         reasons = [f"{label!r} ({why})" for label, why in left_out.items()]
         rest = " …" * (len(reasons) > _MOST_NAMED)

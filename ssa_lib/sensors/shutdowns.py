@@ -1,0 +1,55 @@
+"""Rows in which the plant stood still.
+
+They are easy to estimate and say nothing of a running plant. Scored with the others,
+they would give an R² near 1 to a sensor that knows only whether the plant is on.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ssa_lib.tables.columns import split_numbers
+
+RESTING = 0.8  # of its rows repeat the last, in a set point or a valve that is shut
+_NEAR_ZERO = 0.02  # of a reading at work: a meter's zero is seldom exact
+_AT_WORK = 0.9  # a quantile: above the shutdowns, and below any glitch
+_SHORTEST = 6  # rows: fewer may be alike by chance
+_LONGEST_PHASE = 0.5  # of a batch, whose recipe may have it wait or start from nothing
+
+
+def near_zero(readings: np.ndarray, at_work: np.ndarray) -> np.ndarray:
+    """Which readings are next to nothing, beside their column's size `at_work`."""
+    return np.abs(readings) <= _NEAR_ZERO * at_work
+
+
+def most(cells: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each row, whether over half of the cells that count are True."""
+    return 2 * (cells & among).sum(axis=1) > among.sum(axis=1)
+
+
+def _idle(columns: pd.DataFrame) -> np.ndarray:
+    """Which cells are near zero, or the same as in the row before."""
+    at_work = columns.abs().quantile(_AT_WORK).to_numpy()
+    frozen = columns.diff().to_numpy() == 0
+    return frozen | near_zero(columns.to_numpy(), at_work)
+
+
+def shut_down(inputs: pd.DataFrame, y: np.ndarray, batches: np.ndarray) -> np.ndarray:
+    """Marks long stretches in which every target and most inputs are idle.
+
+    An input that nearly always rests has no say, nor has a blank.
+    """
+    numbers = {label: split_numbers(column)[0] for label, column in inputs.items()}
+    readings = pd.DataFrame(numbers, range(len(y)), dtype=float)
+    idle = _idle(readings)
+    present = readings.notna().to_numpy(bool)
+    usually_moves = idle.sum(axis=0) <= RESTING * present.sum(axis=0)
+    inputs_idle = most(idle, among=present & usually_moves)
+    targets_idle = _idle(pd.DataFrame(y).ffill()) | np.isnan(y)
+    still = inputs_idle & targets_idle.all(axis=1)
+
+    shortest: float = _SHORTEST
+    if batches.any():
+        shortest = max(shortest, _LONGEST_PHASE * np.median(np.bincount(batches)))
+    stretches = np.cumsum(~still)
+    lengths = np.bincount(stretches, weights=still)
+    return still & (lengths[stretches] >= shortest)
