@@ -264,6 +264,8 @@ CHAINS = [
     [("median", 7), ("median", 7)],
     [("mean", 5), ("median", 9)],
     [("median", 3)] * 4,
+    [("median", 5), ("mean", 4)],
+    [("median", 24), ("mean", 6)],
     [("max", 13), ("mean", 7)],
     [("min", 5), ("mean", 3)],
 ]

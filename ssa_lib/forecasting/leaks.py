@@ -30,8 +30,10 @@ _LEFT_BY_A_CHAIN = 0.2  # with its worst rows; a trailing chain keeps twice this
 _MEDIAN_REACHES = (1, 2, 3, 4, 6, 8, 12)
 _DOUBLING_REACHES = (1, 2, 4, 8)  # for the less usual ones, to save time
 _MEAN_REACH = 2  # of the means whose medians are taken
-_CHAIN_ROWS = 1500  # the latest: each input needs several regressions of its own
+_CHAIN_ROWS = 1500  # the latest: a suspect needs several regressions of its own
 _CHAIN_LAGS = 6  # of each statistic: so the next smoother may span 11 rows
+# The lags of a chain's first and last middle row: an even window leans half a row back.
+_MIDDLES = ((0, 0), (1, 0), (1, 1))
 _ROWS_FOR_A_TERM = 3  # with fewer, a regression on the best rows fits anything
 _USUAL_ROWS = 0.8  # the share that a robust regression keeps
 _ROBUST_FITS = 4  # by then, the rows that are kept hardly change
@@ -100,6 +102,14 @@ def _smoothers(inputs: pd.DataFrame, target: pd.Series) -> list[Hashable]:
     return found
 
 
+def _with_the_same_gaps(values: np.ndarray) -> list[list[int]]:
+    """The places of columns that can share one regression."""
+    by_gaps: dict[bytes, list[int]] = {}
+    for place, column in enumerate(values.T):
+        by_gaps.setdefault(np.isfinite(column).tobytes(), []).append(place)
+    return list(by_gaps.values())
+
+
 def _screen(
     inputs: pd.DataFrame,
     target: pd.Series,
@@ -110,13 +120,8 @@ def _screen(
     filled = target.interpolate(limit_direction="both").to_numpy()
     around = sliding_window_view(filled, 2 * reach + 1)
     values = inputs.to_numpy(float)[reach : len(inputs) - reach]
-
-    # Inputs that have the same gaps share one regression.
-    by_gaps: dict[bytes, list[int]] = {}
-    for place, column in enumerate(values.T):
-        by_gaps.setdefault(np.isfinite(column).tobytes(), []).append(place)
     found = []
-    for places in by_gaps.values():
+    for places in _with_the_same_gaps(values):
         rows = np.isfinite(values[:, places[0]])
         if rows.sum() >= 2 * around.shape[1] and np.ptp(around[rows]):
             x = values[rows][:, places]
@@ -138,20 +143,20 @@ def _running_statistics(y: pd.Series) -> Iterator[tuple[pd.Series, int]]:
         yield means.rolling(width).median(), reach + _MEAN_REACH
 
 
-def _chain_terms(target: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Running statistics as terms: of the past alone, and of both sides alike."""
+def _chain_terms(target: pd.Series) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Running statistics as terms: of the past, and mirrored about each middle."""
     y = target.interpolate(limit_direction="both")
     statistics = list(_running_statistics((y - y.mean()) / y.std()))
     affordable = len(y) // (_ROWS_FOR_A_TERM * len(statistics))
-    past = [np.ones(len(y))]
-    mirrored = [np.ones(len(y))]
-    for statistic, centre in statistics:
-        for lag in range(np.clip(affordable - 1, 1, _CHAIN_LAGS)):
-            past.append(statistic.shift(lag))
-            earlier = statistic.shift(lag - centre)
-            later = statistic.shift(-lag - centre)
-            mirrored.append(earlier + later)
-    return np.column_stack(past), np.column_stack(mirrored)
+    lags = range(np.clip(affordable - 1, 1, _CHAIN_LAGS))
+    ones = np.ones(len(y))
+    past = [trailing.shift(lag) for trailing, _ in statistics for lag in lags]
+    centred = [trailing.shift(-centre) for trailing, centre in statistics]
+    mirrors = []
+    for first, last in _MIDDLES:
+        pairs = [z.shift(first + k) + z.shift(last - k) for z in centred for k in lags]
+        mirrors.append(np.column_stack([ones, *pairs]))
+    return np.column_stack([ones, *past]), mirrors
 
 
 def _usual_error(x: np.ndarray, terms: np.ndarray) -> float:
@@ -163,19 +168,25 @@ def _usual_error(x: np.ndarray, terms: np.ndarray) -> float:
     return errors[usual].mean()
 
 
-def _is_chain(x: np.ndarray, past: np.ndarray, mirrored: np.ndarray) -> bool:
-    """Whether both sides explain `x` far better than the past, even in usual rows.
+def _are_chains(
+    inputs: np.ndarray, past: np.ndarray, mirrors: list[np.ndarray]
+) -> np.ndarray:
+    """Which inputs both sides explain far better than the past, even in usual rows.
 
     They also explain a true state that the target measures with spikes, since only
     later rows tell a spike from a step. But that gain is in the spikes' rows alone.
     """
-    x = x - x.mean()
-    after_past = unexplained_variance(x, past)
-    if after_past <= NEWS * x.var():
-        return False
-    if unexplained_variance(x, mirrored) > _LEFT_BY_A_CHAIN * after_past:
-        return False
-    return _usual_error(x, mirrored) < _LEFT_BY_A_SMOOTHER * _usual_error(x, past)
+    inputs = inputs - inputs.mean(axis=0)
+    after_past = unexplained_variance(inputs, past)
+    after_mirrors = np.array([unexplained_variance(inputs, each) for each in mirrors])
+    is_news = after_past > NEWS * inputs.var(axis=0)
+    is_chain = is_news & (after_mirrors.min(axis=0) < _LEFT_BY_A_CHAIN * after_past)
+    for place in np.flatnonzero(is_chain):
+        x = inputs[:, place]
+        mirrored = mirrors[after_mirrors[:, place].argmin()]
+        limit = _LEFT_BY_A_SMOOTHER * _usual_error(x, past)
+        is_chain[place] = _usual_error(x, mirrored) < limit
+    return is_chain
 
 
 def _chains(inputs: pd.DataFrame, target: pd.Series) -> list[Hashable]:
@@ -184,16 +195,16 @@ def _chains(inputs: pd.DataFrame, target: pd.Series) -> list[Hashable]:
     No weighted mean of the target is near one, but a weighted mean of its running
     medians and extremes is.
     """
-    inputs = inputs.iloc[-_CHAIN_ROWS:]
-    past, mirrored = _chain_terms(target.iloc[-_CHAIN_ROWS:])
-    complete = np.isfinite(past + mirrored).all(axis=1)
+    values = inputs.to_numpy(float)[-_CHAIN_ROWS:]
+    past, mirrors = _chain_terms(target.iloc[-_CHAIN_ROWS:])
+    complete = np.isfinite(past + sum(mirrors)).all(axis=1)
     found = []
-    for name, column in inputs.items():
-        x = column.to_numpy()
-        rows = complete & np.isfinite(x)
-        has_enough_rows = rows.sum() >= _ROWS_FOR_A_TERM * past.shape[1]
-        if has_enough_rows and _is_chain(x[rows], past[rows], mirrored[rows]):
-            found.append(name)
+    for places in _with_the_same_gaps(values):
+        rows = complete & np.isfinite(values[:, places[0]])
+        if rows.sum() >= _ROWS_FOR_A_TERM * past.shape[1]:
+            x = values[rows][:, places]
+            leaks = _are_chains(x, past[rows], [each[rows] for each in mirrors])
+            found += inputs.columns[places][leaks].tolist()
     return found
 
 
