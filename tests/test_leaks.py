@@ -341,13 +341,16 @@ def test_a_true_state_stays_though_the_target_measures_it_with_spikes(spike):
     assert screened(state.to_frame("state"), y) == set()
 
 
-def test_a_trailing_statistic_that_seldom_differs_from_the_target_stays():
-    """In its usual rows it is the target, which any regression finds."""
-    y = demand()
+def test_a_trailing_filter_that_seldom_changes_the_target_stays():
+    """In its usual rows it is the target, which either regression finds exactly."""
+    y = np.exp(0.3 * noise(9, 0.95))[:500]
     medians = y.rolling(7).median()
-    despiked = y.where((y - medians).abs() < 6, medians)
-    inputs = pd.DataFrame({"despiked": despiked, "capped": y.clip(upper=57)})
-    assert screened(inputs, y) == set()
+    distances = (y - medians).abs()
+    inputs = {
+        share: y.where(distances < distances.quantile(share), medians)
+        for share in (0.8, 0.85, 0.9, 0.95, 0.98)
+    }
+    assert screened(pd.DataFrame(inputs), y) == set()
 
 
 def test_real_parts_of_a_total_stay():
