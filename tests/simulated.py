@@ -22,6 +22,15 @@ def hourly(rows=600, seed=0):
     return pd.DataFrame(columns, times)
 
 
+def daily_sales(n_days=1090, end="2024-11-26", seed=0):
+    """About 100 a day, with a weekly pattern, a slow wave and noise of 3%."""
+    days = pd.date_range(end=end, periods=n_days, name="time")
+    week = np.array([90, 95, 100, 100, 110, 120, 85])[days.day_of_week]
+    slow = 1 + 0.1 * np.sin(np.arange(n_days) / 58)
+    noise = np.random.default_rng(seed).normal(1, 0.03, n_days)
+    return pd.DataFrame({"sales": week * slow * noise}, days)
+
+
 def plant(n_batches=8, length=25):
     """Batches whose titre and waste are curved functions of the feed."""
     rng = np.random.default_rng(0)

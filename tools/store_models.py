@@ -32,6 +32,7 @@ MODELS = {
     "forecaster": forecaster(network="cnn-lstm", space=TINY | {"filters": 3}),
     "forecaster-blend": forecaster(n_trials=9, holidays="US", space={"units": 4}),
     "forecaster-morning": forecaster(gap=1, issued_at="21:00", split=(0.5, 0.25, 0.25)),
+    "forecaster-rules": ssa.Forecaster("sales", 7, **QUICK),
     "forecaster-keras": forecaster(network=simulated.attention, space=ATTENTION),
     "forecaster-trees": forecaster(regressor=TREES),
     "sensor-blend": sensor(None, group="run", n_trials=8, space={"memory": "lags"}),
@@ -43,7 +44,11 @@ for name, model in MODELS.items():
     folder = TESTS / "stored" / f"{name}-{FORMAT}"
     if folder.exists():
         continue
-    if isinstance(model, ssa.Forecaster):
+    if name == "forecaster-rules":
+        table = simulated.daily_sales(200, end="2024-05-28")
+        table.loc[table.index.is_month_end, "sales"] *= 2
+        expected = model.fit(table).predict().reset_index()
+    elif isinstance(model, ssa.Forecaster):
         table = simulated.hourly(480 if model.issued_at else 120)
         table.iloc[-2 - model.gap :, 0] = None
         expected = model.fit(table).predict().reset_index()

@@ -27,7 +27,8 @@ class Data:
     n_missing_inputs: int
     reading: dict[str, Any] = field(default_factory=dict)  # options of `read_table`
     # Of a forecast:
-    known: list[Any] = field(default_factory=list)  # in advance, without the holidays
+    known: list[Any] = field(default_factory=list)  # in advance, of the user's columns
+    rules: list[str] = field(default_factory=list)  # of the calendar, that were found
     cycles: list[str] = field(default_factory=list)  # of the calendar
     step: str = ""  # such as "1 hour"
     first_validated: Any = None  # an origin
@@ -54,6 +55,7 @@ def _of_a_forecast(task: ForecastTask) -> Data:
     split = task.split_table()[_SPLIT]
     tested = missing[features.target].tail(split["rows"]["test"])
     holidays = public_holidays.COLUMNS if task.settings.holidays else ()
+    ours = [*holidays, *series.rules.names]
     others = [*features.past.columns, *features.known.columns]
     return Data(
         target=features.target,
@@ -63,7 +65,8 @@ def _of_a_forecast(task: ForecastTask) -> Data:
         n_tested=int((~tested).sum()),
         n_missing=int(missing[features.target].sum()),
         n_missing_inputs=int(missing[others].to_numpy().sum()),
-        known=[name for name in features.known.columns if name not in holidays],
+        known=[name for name in features.known.columns if name not in ours],
+        rules=series.rules.names,
         cycles=features.cycles,
         step=str(features.grid),
         first_validated=series.times[task.origins["validation"][0]],

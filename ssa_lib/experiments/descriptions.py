@@ -220,6 +220,10 @@ def what_it_read(entry: Entry) -> str:
         )
     if country := entry.settings["holidays"]:
         known.append(f"the public holidays of {country}")
+    if data.rules:
+        known.append(
+            f"flags for days that stood out in the training part ({listed(data.rules)})"
+        )
     if _reads_only_the_series(entry):
         words = f"read only the past of {_columns([data.target])}"
         if known and not is_plain:

@@ -131,6 +131,14 @@ def verdict(
     return " ".join(sentences)
 
 
+def calendar(rules: list[str]) -> list[str]:
+    """A sentence on the calendar rules that were found, if any were."""
+    if not rules:
+        return []
+    days = "; ".join(rules)
+    return [f"These days stood out in the training part, and are allowed for: {days}."]
+
+
 def learning(n_fits: int) -> list[str]:
     """A sentence, if the backtest learnt as it went."""
     if n_fits == 1:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting import public_holidays
+from ssa_lib.forecasting.calendar_rules import CalendarRules
 from ssa_lib.forecasting.features import Features, Layout
 from ssa_lib.forecasting.format_2 import FixedWidths
 from ssa_lib.forecasting.guard import MANY_ERRORS, Guard
@@ -41,6 +42,7 @@ class FittedForecaster:
     teams: dict[str, Team]
     rows: pd.DataFrame  # ends with the rows to forecast
     schedule: Schedule
+    rules: CalendarRules
     guard: Guard | None = None
     local: bool = False  # whether the models work on the local clock
     bounds: Bounds = NO_BOUNDS
@@ -82,11 +84,12 @@ class FittedForecaster:
         ]
 
     def _own(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The user's columns. The holidays are ours to supply."""
+        """The user's columns. The holidays and the rules are ours to supply."""
         ours = public_holidays.COLUMNS if self.holidays else []
-        return rows.drop(columns=list(ours), errors="ignore")
+        return rows.drop(columns=[*ours, *self.rules.names], errors="ignore")
 
-    def _with_holidays(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _with_ours(self, rows: pd.DataFrame) -> pd.DataFrame:
+        rows = self.rules.added_to(rows)
         if not self.holidays:
             return rows
         grid = self.features.grid
@@ -104,7 +107,7 @@ class FittedForecaster:
         rows = with_future(rows, self.features.grid, target, self.schedule)
         if future is not None:
             rows = with_coming(rows, future, self.features)
-        rows = self._with_holidays(rows)
+        rows = self._with_ours(rows)
         require_known(rows, self.features, self.schedule)
 
         past = rows[target].iloc[: len(past_times(rows, target))]
@@ -235,7 +238,7 @@ class FittedForecaster:
         rows = merged(
             self._own(self.rows), frame, self.features, self.schedule, overwrite
         )
-        rows = self._with_holidays(rows)
+        rows = self._with_ours(rows)
         steps, n_past = self.steps(rows)
         steps = steps.iloc[: n_past + self.horizon]
         latest = steps.iloc[-self.n_read :]
@@ -268,6 +271,7 @@ class FittedForecaster:
         self.teams = {name: team_from_plain(team) for name, team in teams}
         kinds = {
             "schedule": Schedule,
+            "rules": CalendarRules,
             "guard": Guard,
             "growth": Growth,
             "intervals": Intervals,

@@ -179,6 +179,11 @@ class Forecaster(ForecastSettings, Estimator):
         return family_shares(self._searched_team())
 
     @property
+    def calendar_rules_(self) -> list[str]:
+        """The rules, such as "the last day of each month", that became known inputs."""
+        return list(self._fitted.rules.names)
+
+    @property
     def readings_(self) -> pd.DataFrame:
         """The target and the inputs, up to the last reading. `update` adds to them."""
         rows = self._fitted.rows
@@ -251,6 +256,7 @@ class Forecaster(ForecastSettings, Estimator):
             backtest.verdict(
                 self.backtest_, self.chosen_, label, settings.coverage, daily
             ),
+            *backtest.calendar(self.calendar_rules_),
             *backtest.learning(len(self.refits_)),
             *backtest.cautions(self.backtest_, schedule.furthest),
         ]

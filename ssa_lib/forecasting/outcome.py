@@ -105,6 +105,7 @@ class Outcome:
             teams={self.name: self.result.fitted},
             rows=task.rows[columns],
             schedule=task.schedule,
+            rules=task.series.rules,
             guard=Guard.fit(self._own(SEARCHED), self._present, ends, self._corrects),
             local=task.series.local,
             bounds=bounds_of(task.settings),

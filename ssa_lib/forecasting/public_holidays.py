@@ -17,6 +17,7 @@ SINCE = "holidays since the last row"
 UNTIL = "holidays until the next row"
 COLUMNS = (WORKING_DAY, WEEKEND, MOVED, SINCE, UNTIL)
 _LONG_STEP = 1.5 * DAY
+_SATURDAY = 5
 
 
 def calendar_of(country: Any, years: range = range(0)) -> Any:
@@ -31,6 +32,14 @@ def calendar_of(country: Any, years: range = range(0)) -> Any:
             f"holidays={country!r} is not known ({error}): give an ISO 3166 code, such "
             "as 'CN' or 'US', or one with a region, such as 'DE-BY'."
         ) from error
+
+
+def is_working_day(days: pd.DatetimeIndex, country: str | None) -> np.ndarray:
+    """By the country's calendar or, without one, from Monday to Friday."""
+    if not country:
+        return days.day_of_week < _SATURDAY
+    calendar = calendar_of(country)
+    return np.array([calendar.is_working_day(day) for day in days.date])
 
 
 def holiday_columns(index: pd.Index, grid: Grid, country: str) -> pd.DataFrame:

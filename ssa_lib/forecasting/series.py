@@ -6,6 +6,7 @@ import pandas as pd
 
 from ssa_lib.errors import InputError
 from ssa_lib.forecasting import leaks
+from ssa_lib.forecasting.calendar_rules import CalendarRules
 from ssa_lib.forecasting.features import Layout
 from ssa_lib.forecasting.local_clock import follows_local_clock, model_steps
 from ssa_lib.forecasting.parts import parts_of
@@ -13,6 +14,7 @@ from ssa_lib.forecasting.public_holidays import holiday_columns
 from ssa_lib.forecasting.rows import as_table, column_labels, past_times, with_future
 from ssa_lib.forecasting.schedule import Schedule
 from ssa_lib.forecasting.settings import ForecastSettings, bounds_of
+from ssa_lib.forecasting.special_days import find_rules
 from ssa_lib.tables import Encoder, Grid, require_one_series, target_column
 from ssa_lib.tables.angles import is_angle
 
@@ -37,6 +39,7 @@ class Series:
         times: Each step's real time. NaT for an hour that the clock skipped.
         parts: The steps of the training, validation and test parts.
         left_out: Inputs that give the future away, with the reason.
+        rules: The calendar rules that were found. Each has become a known input.
     """
 
     def __init__(self, frame: pd.DataFrame, settings: ForecastSettings) -> None:
@@ -68,6 +71,9 @@ class Series:
         leaking = self._leaking([each for each in self.steps if each not in kept])
         self.left_out = dict.fromkeys(leaking, _MADE_FROM_THE_FUTURE)
         self.steps = self.steps.drop(columns=list(self.left_out))
+        self.rules = CalendarRules()
+        if settings.recipe != "plain":
+            self._add_rules()
 
     @property
     def training(self) -> pd.DataFrame:
@@ -131,6 +137,16 @@ class Series:
         self.rows = self.rows.assign(**days[kinds])
         self.layout.known += kinds
 
+    def _add_rules(self) -> None:
+        """Each calendar rule that the training part follows becomes a known input."""
+        known = self.training[self.layout.known]
+        numbers = Encoder.fit(known, self.layout.known).transform(known)
+        target = self.training[self.layout.target]
+        self.rules = find_rules(target, numbers, self.grid, self._settings.holidays)
+        self.rows = self.rules.added_to(self.rows)
+        self.steps = self.rules.added_to(self.steps)
+        self.layout.known += self.rules.names
+
     def _require_within_bounds(self) -> None:
         readings = self.training[self.layout.target].dropna()
         outside = 1 - readings.between(*bounds_of(self._settings)).mean()
@@ -186,6 +202,7 @@ class Series:
         copies: dict[Any, int] = {}
         for encoder, first_lead in (past, 1), (known, 0):
             inputs = encoder.transform(self.training)
+            inputs = inputs.drop(columns=self.rules.names, errors="ignore")
             copies |= leaks.early_copies(inputs, target, first_lead, self.horizon)
         sentences = [
             f"Input {name!r} is left out, because the target's later values explain "
@@ -194,7 +211,8 @@ class Series:
             for name in self.left_out
         ]
         listed = dict.fromkeys([*self.layout.named, *self.layout.known])
-        unexplained = [name for name in listed if name not in [*copies, target.name]]
+        explained = [*copies, *self.rules.names, target.name]
+        unexplained = [name for name in listed if name not in explained]
         sentences += [
             f"Input {name!r} seems to be made from the target's later values, as a "
             "centred mean or a decomposition of the whole series is. Unless it is "

@@ -76,6 +76,13 @@ def from_format_4(kind: str, old: Plain) -> Plain:
     return old | {"fitted": old["fitted"] | {"schedule": schedule}}
 
 
+def from_format_5(kind: str, old: Plain) -> Plain:
+    """A forecaster looked for no calendar rules."""
+    if kind != "Forecaster":
+        return old
+    return old | {"fitted": old["fitted"] | {"rules": {"names": []}}}
+
+
 def _member(family: str, params: Plain, state: Plain, **others: Any) -> Plain:
     """The seed was not kept, and only a fit would need it."""
     return {"family": family, "params": params, "seed": 0, "state": state} | others

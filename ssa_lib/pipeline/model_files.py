@@ -14,11 +14,12 @@ from ssa_lib.pipeline.migration import (
     from_format_2,
     from_format_3,
     from_format_4,
+    from_format_5,
 )
 from ssa_lib.pipeline.packing import Packer, Unpacker
 from ssa_lib.saving.models import MANIFEST, replacing_model
 
-FORMAT = 5
+FORMAT = 6
 _KINDS = ("Forecaster", "SoftSensor")
 _SIGNS_OF_DAMAGE = (
     OSError,
@@ -100,4 +101,6 @@ def _read(folder: Path, trusted: list[Callable[..., Any]]) -> Any:
         state = from_format_3(kind, state)
     if version <= 4:
         state = from_format_4(kind, state)
+    if version <= 5:
+        state = from_format_5(kind, state)
     return getattr(ssa_lib, kind).from_state(state)
