@@ -49,8 +49,19 @@ def test_a_sensor_is_the_same_as_without_its_shutdowns(name):
 
     later = SHUTDOWNS[name].shift(len(TABLE), freq="h")
     estimates = sensor.predict(later)
-    assert_frame_equal(estimates, without.predict(later))
+    assert_frame_equal(estimates[~STOPPED], without.predict(later)[~STOPPED])
     assert (estimates["flag"][STOPPED] != "").mean() > 0.85
+
+
+@pytest.mark.parametrize("name", ["zero", "near zero"])
+def test_a_plant_that_is_off_gets_the_value_that_it_had_then(name, tmp_path):
+    fitted(SHUTDOWNS[name]).save(tmp_path / "model")
+    later = SHUTDOWNS[name].shift(len(TABLE), freq="h")
+    estimates = ssa.load(tmp_path / "model").predict(later)
+    assert ((estimates["flag"] == "shutdown") == STOPPED).all()
+    off = estimates[STOPPED]
+    assert off[["y", "y_lower", "y_upper"]].abs().max().max() < 0.1
+    assert later["y"][STOPPED].between(off["y_lower"], off["y_upper"]).mean() > 0.85
 
 
 def test_knowing_only_on_from_off_is_worth_nothing():

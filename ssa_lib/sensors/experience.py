@@ -14,6 +14,7 @@ from ssa_lib.tables import Encoder
 from ssa_lib.tables.sound import sound_stalls
 
 NEW_COMBINATION = "a new combination of the inputs"
+SHUTDOWN = "shutdown"
 _NAMES_IN_A_FLAG = 3
 
 
@@ -24,6 +25,7 @@ class Experience:
     limits: np.ndarray  # each column's lowest and highest reading
     region: Region | None = None
     stalls: np.ndarray | None = None  # the most rows for which each may repeat itself
+    when_off: np.ndarray | None = None  # the targets' `usual_values` in a shutdown
 
     @classmethod
     def fit(cls, readings: np.ndarray, filled: np.ndarray) -> Self:
@@ -38,7 +40,7 @@ class Experience:
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         """The reverse of `dataclasses.asdict`."""
         region = plain.get("region") and Region(**plain["region"])
-        return cls(plain["limits"], region, plain.get("stalls"))
+        return cls(plain["limits"], region, plain.get("stalls"), plain.get("when_off"))
 
     def frozen(self, located: Located, rows: np.ndarray) -> np.ndarray:
         """For some rows of a table, which readings have repeated for too long."""

@@ -11,7 +11,7 @@ import pandas as pd
 from ssa_lib.pipeline.estimator import team_as_plain, team_from_plain
 from ssa_lib.pipeline.team import Team, predict
 from ssa_lib.sensors.drift import Drift
-from ssa_lib.sensors.experience import NEW_COMBINATION, Experience, joined
+from ssa_lib.sensors.experience import NEW_COMBINATION, SHUTDOWN, Experience, joined
 from ssa_lib.sensors.history import History, Located
 from ssa_lib.sensors.inputs import time_order
 from ssa_lib.sensors.recall import ABSENT, Recall
@@ -116,10 +116,22 @@ class FittedSensor:
             own[rows], doubts[rows], flags[rows] = self._judged(located, rows)
 
         columns = self._corrected(own, doubts, located)
+        if self.experience.when_off is not None:
+            is_off = self.experience.switched_off(located.readings)
+            flags[is_off] = SHUTDOWN
+            for name, value in self._when_off(self.experience.when_off).items():
+                columns[name][is_off] = value
         columns["input flag" if "flag" in self.targets else "flag"] = flags.astype(str)
         back = np.argsort(order)
         columns = {name: values[back] for name, values in columns.items()}
         return pd.DataFrame(columns, table.index)
+
+    def _when_off(self, usual: np.ndarray) -> dict[Any, float]:
+        """The value of each column of `predict` while the plant is switched off."""
+        medians, lows, highs = (zip(self.targets, row, strict=True) for row in usual)
+        lower = {f"{target}_lower": value for target, value in lows}
+        upper = {f"{target}_upper": value for target, value in highs}
+        return lower | upper | dict(medians)
 
     def _corrected(
         self, own: np.ndarray, doubts: np.ndarray, located: Located

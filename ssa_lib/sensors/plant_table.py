@@ -26,7 +26,7 @@ from ssa_lib.sensors.samples import spread_out
 from ssa_lib.sensors.settings import FEWEST_ROWS, SensorSettings, as_list
 from ssa_lib.sensors.shutdowns import shut_down
 from ssa_lib.tables import find_column, target_column
-from ssa_lib.tables.sound import sound_range
+from ssa_lib.tables.sound import TIMES_SEEN, sound_range
 
 # The most rows for each target:
 _MOST_BEFORE_TEST = 40_000
@@ -35,7 +35,6 @@ _MOST_TESTED = 20_000
 _FEWEST_IN_TABLE = 30
 _FEWEST_IN_FOLD = 5
 _FEWEST_BATCHES = 3  # one for each part
-_TIMES_SEEN = 3  # a slip does not recur
 _MEMORIES_IN_A_TABLE = 8  # or too many rows would lack their history
 
 
@@ -61,6 +60,7 @@ class PlantTable:
         self.batches = batches_of(table, self.group)
         given = np.column_stack(columns)
         self.running = ~shut_down(table[candidates], given, self.batches)
+        self.y_in_shutdowns = given[~self.running]
         given[~self.running] = np.nan
         self.y = np.column_stack([counted_once(y, self.batches) for y in given.T])
         self.held = np.isfinite(given).sum(axis=0) > np.isfinite(self.y).sum(axis=0)
@@ -120,7 +120,7 @@ class PlantTable:
 
     def without_mistyped(self, rows: np.ndarray) -> np.ndarray:
         """One slip of the decimal point would outweigh all other laboratory values."""
-        low, high = sound_range(pd.DataFrame(self.y[rows]), _TIMES_SEEN)
+        low, high = sound_range(pd.DataFrame(self.y[rows]), TIMES_SEEN)
         wild = ((self.y[rows] < low) | (self.y[rows] > high)) & (low < high)
         for place, column in np.argwhere(wild):
             row = rows[place]

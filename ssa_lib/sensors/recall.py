@@ -11,12 +11,11 @@ from ssa_lib.sensors.history import Located, Piece
 from ssa_lib.sensors.inputs import category_columns
 from ssa_lib.sensors.memory import Memory, totals
 from ssa_lib.tables import Encoder
-from ssa_lib.tables.sound import sound_range
+from ssa_lib.tables.sound import TIMES_SEEN, sound_range
 
 ABSENT = "earlier rows are absent or at another step"
 UNPLACED = "its time or batch is missing, repeated or unclear"
 UNKNOWN_START = "the first row given is taken for the batch's start"
-_TIMES_SEEN = 3  # a glitch does not recur
 
 
 @dataclass
@@ -33,7 +32,7 @@ class Recall:
         cls, memory: Memory, encoder: Encoder, located: Located, rows: np.ndarray
     ) -> Self:
         """Learn from these rows of a table."""
-        believed = sound_range(pd.DataFrame(located.readings[rows]), _TIMES_SEEN)
+        believed = sound_range(pd.DataFrame(located.readings[rows]), TIMES_SEEN)
         hardly_varies = believed[0] == believed[1]
         believed[:, hardly_varies] = [[-np.inf], [np.inf]]
         self = cls(memory, believed, category_columns(encoder))

@@ -18,6 +18,7 @@ from ssa_lib.sensors.fitted import FittedSensor
 from ssa_lib.sensors.held import checksums
 from ssa_lib.sensors.plant_table import PlantTable
 from ssa_lib.sensors.samples import Samples
+from ssa_lib.sensors.shutdowns import usual_values
 from ssa_lib.sensors.task import SensorTask
 
 COMPARED = ["tuned", "PLS", "dynamic PLS", "default SVR", "mean trajectory"]
@@ -92,11 +93,14 @@ def fitted(task: SensorTask, result: Result) -> FittedSensor:
     ]
     n_readings = plant.readings.shape[1]
     believed = columns.recall.sound(plant.readings[plant.running])
+    experience = Experience.fit(believed, columns.x[:, :n_readings])
+    is_off = experience.switched_off(plant.readings[~plant.running])
+    experience.when_off = usual_values(plant.y_in_shutdowns[is_off], coverage)
     measured = np.isfinite(plant.y).any(axis=1)
     return FittedSensor(
         targets=plant.targets,
         encoder=plant.encoder,
-        experience=Experience.fit(believed, columns.x[:, :n_readings]),
+        experience=experience,
         recall=columns.recall,
         history=plant.history,
         scales=result.all_rows.scales,

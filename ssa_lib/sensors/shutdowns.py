@@ -53,3 +53,11 @@ def shut_down(inputs: pd.DataFrame, y: np.ndarray, batches: np.ndarray) -> np.nd
     stretches = np.cumsum(~still)
     lengths = np.bincount(stretches, weights=still)
     return still & (lengths[stretches] >= shortest)
+
+
+def usual_values(y: np.ndarray, coverage: float) -> np.ndarray | None:
+    """For each target, its median and the ends of its interval; NaN if it is blank."""
+    if np.isnan(y).all():
+        return None
+    shares = [1 / 2, (1 - coverage) / 2, (1 + coverage) / 2]
+    return pd.DataFrame(y).quantile(shares).to_numpy()
