@@ -98,6 +98,12 @@ def test_set_points_do_not_make_a_shutdown():
     assert not found(stopped_at(0, columns=["y"]).join(set_points)).any()
 
 
+def test_coarse_instruments_do_not_make_a_shutdown():
+    moves = np.random.default_rng(3).choice([0, 1], (3000, 6), p=[0.7, 0.3])
+    table = pd.DataFrame(1000 + moves.cumsum(axis=0), columns=[*"abcde", "y"])
+    assert not found(table).any()
+
+
 def test_too_few_running_rows_are_refused():
     with pytest.raises(ssa.InputError, match=r"25 row.* outside shutdowns"):
         fitted(stopped_at(0, rows=TABLE.index[25:]).iloc[:60])
