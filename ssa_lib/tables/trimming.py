@@ -14,7 +14,7 @@ FOOTER_ROWS = 29  # rows searched from the end; a footer is a few lines
 _OTHER_LINES = 5  # such as titles, which a count of the rows may take in
 _SHEET_ROWS = 100_000  # a longer file is a machine's, and has no subtotals
 _ROUNDED_SUM = 1e-3  # a total may be that of values with more digits
-_SUBTOTAL = r"(?i).*(total|summe|ergebnis|小计|合计|汇总).*"
+_SUBTOTALS = ("total", "summe", "ergebnis", "小计", "合计", "汇总")
 _TOTAL = re.compile(r"((grand )?totals?|sum(me)?|gesamt|[合总]计)\W*", re.I)
 _STATISTIC = re.compile(r"(average|mean|m(in|ax)(imum)?|平均值?|最[大小]值)\W*", re.I)
 _ONLY_SEPARATORS = re.compile(r'[\r\n][ "]*[,;|\t][,;|\t "]*(?![^\r\n])')
@@ -66,7 +66,12 @@ def _subtotals(frame: pd.DataFrame) -> set[int]:
     first = frame.iloc[:, 0]
     if first.dtype.kind != "O" or len(frame) > _SHEET_ROWS:
         return set()
-    return set(frame.index[first.astype(str).str.fullmatch(_SUBTOTAL, na=False)])
+    # One search of all the cells is far quicker than a search of each.
+    cells = " ".join(map(str, first.tolist())).lower()
+    words = "|".join(word for word in _SUBTOTALS if word in cells)
+    if not words:
+        return set()
+    return set(frame.index[first.str.contains(words, case=False, na=False)])
 
 
 def _is_sum(column: pd.Series) -> bool:
